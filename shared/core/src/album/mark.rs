@@ -1,0 +1,97 @@
+//! What a message tells its album.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{AlbumKey, Fingerprint, Outcome, Scope, Time};
+
+/// An outbox entry, committed with its message: "the album has not taken this in yet".
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    /// Where the message is.
+    pub scope: Scope,
+    /// The platform's id for the album; `None` for a lone message.
+    pub album_id: Option<String>,
+    /// When the news was stored. Waits are counted from here.
+    pub at: Time,
+    /// When the message first reached us, which for a batch of history is earlier.
+    pub received_at: Time,
+    /// The message, as of the version that was committed with this mark.
+    pub member: Member,
+    /// What happened to it.
+    pub news: News,
+}
+
+/// What a [`Mark`] reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum News {
+    /// The message is new or changed.
+    Changed,
+    /// The same, for a message that stands alone because its album is full.
+    Overflowed,
+    /// The lone message has joined this album.
+    Moved(AlbumKey),
+    /// The message has been erased on its own.
+    Erased,
+}
+
+impl Mark {
+    /// The album that it is for.
+    pub fn album(&self) -> AlbumKey {
+        match &self.album_id {
+            Some(id) => self.scope.album(id),
+            None => self.scope.message(&self.member.id).alone(),
+        }
+    }
+}
+
+/// The facts about a message that the album rules use. There is no content here.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    /// The platform's id for the message.
+    pub id: String,
+    /// The version of the message that this describes.
+    pub version: u64,
+    /// Whether it was received as a new message.
+    pub live: bool,
+    /// Whether the account itself sent it.
+    pub outbound: bool,
+    /// Whether it has been deleted.
+    pub deleted: bool,
+    /// Its position in the album.
+    pub index: Option<u64>,
+    /// The album's size, as this member gives it.
+    pub total: Option<u64>,
+    /// When it was sent.
+    pub sent_at: Option<Time>,
+    /// Changes when the message is edited.
+    pub content: Fingerprint,
+    /// Its files.
+    pub files: Vec<Slot>,
+}
+
+impl Member {
+    /// An album's header has neither an attachment nor an index. It is kept, but is not one of the total.
+    pub fn counts(&self) -> bool {
+        self.index.is_some() || !self.files.is_empty()
+    }
+}
+
+/// A member's file, as its album last saw it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Slot {
+    /// The attachment's id.
+    pub id: Fingerprint,
+    /// A hash of the ways to fetch it. It changes with a new URL, and when someone asks for a retry.
+    pub locators: Fingerprint,
+    /// Where it stands.
+    pub outcome: Outcome,
+    /// Where it stood in the last revision.
+    pub told: Option<Outcome>,
+}
+
+impl Slot {
+    /// Whether it has an outcome that the last revision did not have.
+    pub(super) fn has_news(&self) -> bool {
+        self.outcome != Outcome::Pending && self.told.is_some_and(|told| told != self.outcome)
+    }
+}

@@ -1,0 +1,97 @@
+//! A decision about an album.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    Fingerprint, SettledBy, State, Tally, Time,
+    config::{Late, Source},
+};
+
+/// What a revision is to the app.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RevisionKind {
+    /// The first that holds a message received live: the one to answer.
+    Ready,
+    /// Any after that.
+    Updated,
+    /// Any before that.
+    Backfilled,
+}
+
+/// What happened to a member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    /// It is new.
+    Added,
+    /// Its content changed.
+    Edited,
+    /// It was deleted.
+    Deleted,
+    /// One of its files was saved or failed.
+    File,
+}
+
+/// Something that is new in a revision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct MemberChange {
+    /// What happened.
+    pub kind: ChangeKind,
+    /// To which member.
+    pub message_id: String,
+}
+
+/// Where an album stands among the `ready` notifications of its conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    /// Which account's line it is in.
+    pub line: Fingerprint,
+    /// When its first live message arrived.
+    pub at: Time,
+}
+
+/// A decision, with the ids of the members that it covered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Revision {
+    /// From 1.
+    pub number: u32,
+    /// What it is to the app.
+    pub kind: RevisionKind,
+    /// Whether it is about a lone message.
+    pub lone: bool,
+    /// Whether the album's first member is the account's own.
+    pub outbound: bool,
+    /// What ended the wait.
+    pub settled_by: SettledBy,
+    /// What the members added up to.
+    pub tally: Tally,
+    /// The members, in order.
+    pub message_ids: Vec<String>,
+    /// What is new.
+    pub changes: Vec<MemberChange>,
+    /// For a `ready`, its place in the conversation.
+    pub place: Option<Place>,
+}
+
+impl Revision {
+    /// Its notification's `type`.
+    pub fn type_name(&self) -> String {
+        let kind = match self.kind {
+            RevisionKind::Ready => "ready",
+            RevisionKind::Updated => "updated",
+            RevisionKind::Backfilled => "backfilled",
+        };
+        format!("{}.{kind}", if self.lone { "message" } else { "album" })
+    }
+
+    /// The state in which its notification begins.
+    pub fn first_state(&self, source: &Source) -> State {
+        match (self.kind, source.policy.late) {
+            _ if !source.notifies(self.outbound) => State::Unsent,
+            (RevisionKind::Updated, Late::Refresh) => State::Unsent,
+            (RevisionKind::Updated, Late::Review) => State::Held,
+            _ => State::Pending,
+        }
+    }
+}

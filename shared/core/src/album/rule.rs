@@ -1,0 +1,105 @@
+//! When an album settles, and what may be said of it. This file is the table in `docs/albums.md`.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Member, Platform, Time, config::Policy};
+
+/// What ended the wait for members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SettledBy {
+    /// As many members came as were announced.
+    Count,
+    /// No member came for `quiet_seconds`.
+    Quiet,
+    /// `max_wait_seconds` passed.
+    MaxWait,
+    /// The platform allows no more members.
+    PlatformLimit,
+}
+
+/// How sure we are to have every member. A timer proves nothing, so nothing is called complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Completeness {
+    /// The members agree on a total, and that many are stored.
+    ExpectedCountReached,
+    /// More may come.
+    Provisional,
+    /// The members contradict each other.
+    NeedsReview,
+}
+
+/// A way in which members contradict each other. None of them drops a member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Conflict {
+    /// They give different totals.
+    TotalMismatch,
+    /// Two give the same index.
+    DuplicateIndex,
+    /// There are more of them than their total.
+    MoreThanTotal,
+}
+
+/// What the members of an album add up to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    /// The total, if all who give one agree.
+    pub expected_total: Option<u64>,
+    /// Their contradictions.
+    pub conflicts: Vec<Conflict>,
+    /// Why no more members are expected, if that is so.
+    pub filled: Option<SettledBy>,
+}
+
+impl Tally {
+    pub(super) const LONE: Self = Self { expected_total: None, conflicts: Vec::new(), filled: Some(SettledBy::Count) };
+
+    pub(super) fn of<'a>(members: impl Iterator<Item = &'a Member> + Clone, platform: Platform) -> Self {
+        let counted = members.clone().filter(|member| member.counts()).count();
+        let totals: BTreeSet<u64> = members.clone().filter_map(|member| member.total).collect();
+        let expected_total = totals.first().copied().filter(|_| totals.len() == 1);
+        let mut indexes = BTreeSet::new();
+        let found = [
+            (Conflict::TotalMismatch, totals.len() > 1),
+            (Conflict::DuplicateIndex, members.filter_map(|member| member.index).any(|index| !indexes.insert(index))),
+            (Conflict::MoreThanTotal, expected_total.is_some_and(|total| counted as u64 > total)),
+        ];
+        let conflicts: Vec<_> = found.into_iter().filter_map(|(conflict, holds)| holds.then_some(conflict)).collect();
+        let filled = if !conflicts.is_empty() {
+            None
+        } else if expected_total == Some(counted as u64) {
+            Some(SettledBy::Count)
+        } else {
+            platform.album_limit().filter(|limit| counted >= *limit).map(|_| SettledBy::PlatformLimit)
+        };
+        Self { expected_total, conflicts, filled }
+    }
+
+    /// How sure the tally makes us.
+    pub fn completeness(&self) -> Completeness {
+        match self.filled {
+            _ if !self.conflicts.is_empty() => Completeness::NeedsReview,
+            Some(SettledBy::Count) => Completeness::ExpectedCountReached,
+            _ => Completeness::Provisional,
+        }
+    }
+}
+
+/// When changes that arrived from `first` to `last` settle, and why.
+pub(super) fn settles(tally: &Tally, revised: bool, first: Time, last: Time, policy: &Policy) -> (Time, SettledBy) {
+    let quiet = (last + policy.quiet, SettledBy::Quiet);
+    let max_wait = (first + policy.max_wait, SettledBy::MaxWait);
+    let timer = if quiet.0 <= max_wait.0 { quiet } else { max_wait };
+    match tally {
+        // Changes after a revision always gather, so that a burst of edits makes one revision.
+        _ if revised => timer,
+        Tally { filled: Some(reason), .. } => (Time(0), *reason),
+        Tally { expected_total: Some(_), conflicts, .. } if conflicts.is_empty() => max_wait,
+        _ => timer,
+    }
+}

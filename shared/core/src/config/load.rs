@@ -1,0 +1,164 @@
+//! From the text of `albumhook.toml` to a checked [`Config`].
+
+use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
+
+use url::Url;
+
+use super::{
+    Config, ConfigError, Destination, Format, Policy, Source,
+    section::{Env, Section},
+};
+use crate::{Platform, Secret, standard_webhooks};
+
+const DAY: u64 = 24 * 3600;
+const SECONDS: &str = "a number of seconds from 0 to 604800, without quotes";
+const WAITS: &str = "a list of at most 100 waits, each from 0 to 604800 seconds, such as [1, 5, 30]";
+const FLAG: &str = "true or false, without quotes";
+const URL: &str = "a URL that starts with https:// or http://";
+const TOKEN: &str = "Telegram takes 1 to 256 of A-Z, a-z, 0-9, _ and -; make one with `openssl rand -hex 32`";
+
+impl Config {
+    /// Reads and checks a configuration. `env` gives the value of an environment variable.
+    pub fn parse(text: &str, env: &dyn Fn(&str) -> Option<String>) -> Result<Self, ConfigError> {
+        let mut root = Section::root(text)?;
+        let address = |text: String| text.replace("localhost:", "127.0.0.1:").parse().ok();
+        let listen = root.convert("listen", "an address and a port, such as \"127.0.0.1:8080\"", address)?;
+        let data_dir = root.convert("data_dir", "a folder's path", |path: String| (!path.is_empty()).then_some(path))?;
+        let mut config = Self {
+            listen: listen.unwrap_or(SocketAddr::from(([127, 0, 0, 1], 8080))),
+            data_dir: data_dir.unwrap_or(".albumhook".into()).into(),
+            public_url: root.convert("public_url", &format!("{URL}, with no query"), base_url)?,
+            api_keys: root.secrets("api_keys", env)?,
+            policy: policy(root.section("policy")?, Policy::default())?,
+            sources: BTreeMap::new(),
+        };
+        let sources = root.section("sources")?;
+        root.finish()?;
+        for (name, section) in sources.map(Section::into_sections).transpose()?.unwrap_or_default() {
+            if name.len() > 64 || !is_token(&name) {
+                let problem = "a source's name is in its URL: use 1 to 64 of A-Z, a-z, 0-9, _ and -";
+                return Err(root.error(&format!("sources.{name}"), problem));
+            }
+            let source = source(&name, section, &config, env)?;
+            config.sources.insert(name, source);
+        }
+        Ok(config)
+    }
+}
+
+fn source(name: &str, mut section: Section, config: &Config, env: Env<'_>) -> Result<Source, ConfigError> {
+    let kinds = "\"telegram\" or \"unifyport\"";
+    let kind = section.take("kind", kinds)?.ok_or_else(|| section.error("kind", format!("missing; set it to {kinds}")))?;
+    let mut source = Source::bare(name, kind, policy(section.section("policy")?, config.policy.clone())?);
+    source.secrets = section.secrets("secrets", env)?;
+    source.api_url = section.convert("api_url", &format!("{URL}, with no query"), base_url)?;
+    source.deliver_to = section.section("deliver_to")?.map(|to| destination(to, kind, env)).transpose()?;
+    match kind {
+        Platform::Telegram => {
+            let token: Option<String> = section.take("bot_token", "text")?;
+            source.bot_token = token.map(|text| section.resolve("bot_token", &text, env)).transpose()?;
+        }
+        Platform::Unifyport => {
+            let positive = |given| seconds(given).filter(|tolerance| !tolerance.is_zero());
+            let tolerance = section.convert("tolerance_seconds", "a number of seconds from 1 to 604800", positive)?;
+            source.tolerance = tolerance.unwrap_or(source.tolerance);
+            let key: Option<String> = section.take("api_key", "text")?;
+            source.api_key = key.map(|text| section.resolve("api_key", &text, env));
+        }
+    }
+    // A mistyped key is the better thing to report, so this comes before what is missing.
+    section.finish()?;
+    if source.secrets.is_empty() {
+        return Err(section.error("secrets", "needs at least one secret; make one with `openssl rand -hex 32`"));
+    }
+    if kind == Platform::Telegram {
+        let remedy = "must be the token from @BotFather: digits, a colon and the rest";
+        source.bot_id = source.bot_token.as_ref().and_then(bot_id).ok_or_else(|| section.error("bot_token", remedy))?;
+        if !source.secrets.iter().all(|secret| is_token(secret.expose())) {
+            return Err(section.error("secrets", TOKEN));
+        }
+    }
+    for other in config.sources.values() {
+        if source.secrets.iter().any(|secret| other.secrets.contains(secret)) {
+            let problem = format!("shares a secret with sources.{}.secrets; give each source its own", other.name);
+            return Err(section.error("secrets", problem));
+        }
+        if source.bot_token.is_some() && source.bot_token == other.bot_token {
+            let problem = format!("is also that of sources.{}; a bot has one webhook, so keep one source", other.name);
+            return Err(section.error("bot_token", problem));
+        }
+    }
+    Ok(source)
+}
+
+fn destination(mut section: Section, kind: Platform, env: Env<'_>) -> Result<Destination, ConfigError> {
+    let url = section.convert("url", URL, web_url)?;
+    let secrets = section.secrets("secrets", env)?;
+    let format = section.take("format", "\"standard\" or \"telegram\"")?.unwrap_or_default();
+    section.finish()?;
+    let url = url.ok_or_else(|| section.error("url", "missing; set it to your app's endpoint"))?;
+    let all = |valid: fn(&Secret) -> bool| !secrets.is_empty() && secrets.iter().all(valid);
+    match format {
+        Format::Telegram if kind != Platform::Telegram => {
+            Err(section.error("format", "\"telegram\" is for Telegram sources only; remove it"))
+        }
+        Format::Telegram if !all(|secret| secret.expose().bytes().all(|byte| byte.is_ascii_graphic())) => {
+            Err(section.error("secrets", "needs the secret_token that your bot checks, in ASCII with no spaces"))
+        }
+        Format::Standard if !all(|secret| standard_webhooks::key(secret).is_some()) => {
+            let remedy = "make one with `echo whsec_$(openssl rand -base64 32)`";
+            Err(section.error("secrets", format!("needs secrets of whsec_ and the base64 of 24 to 64 bytes; {remedy}")))
+        }
+        _ => Ok(Destination { url, secrets, format }),
+    }
+}
+
+fn policy(section: Option<Section>, base: Policy) -> Result<Policy, ConfigError> {
+    let Some(mut section) = section else { return Ok(base) };
+    let size = |bytes: u64| (1..=4 << 30).contains(&bytes).then_some(bytes);
+    let days = |days: u64| (1..=36500).contains(&days).then(|| Duration::from_secs(days * DAY));
+    let policy = Policy {
+        quiet: section.convert("quiet_seconds", SECONDS, seconds)?.unwrap_or(base.quiet),
+        max_wait: section.convert("max_wait_seconds", SECONDS, seconds)?.unwrap_or(base.max_wait),
+        file_wait: section.convert("file_wait_seconds", SECONDS, seconds)?.unwrap_or(base.file_wait),
+        order_wait: section.convert("order_wait_seconds", SECONDS, seconds)?.unwrap_or(base.order_wait),
+        late: section.take("late", "\"supplement\", \"refresh\" or \"review\"")?.unwrap_or(base.late),
+        notify_outbound: section.take("notify_outbound", FLAG)?.unwrap_or(base.notify_outbound),
+        download_files: section.take("download_files", FLAG)?.unwrap_or(base.download_files),
+        max_file_bytes: section
+            .convert("max_file_bytes", "a whole number of bytes from 1 to 4294967296, without quotes", size)?
+            .unwrap_or(base.max_file_bytes),
+        allow_private_file_urls: section.take("allow_private_file_urls", FLAG)?.unwrap_or(base.allow_private_file_urls),
+        download_retries: section.convert("download_retry_seconds", WAITS, waits)?.unwrap_or(base.download_retries),
+        delivery_retries: section.convert("delivery_retry_seconds", WAITS, waits)?.unwrap_or(base.delivery_retries),
+        retention: section
+            .convert("retention_days", "a whole number of days from 1 to 36500; leave it out to keep everything", days)?
+            .or(base.retention),
+    };
+    section.finish().map(|()| policy)
+}
+
+fn seconds(given: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(given).ok().filter(|duration| *duration <= Duration::from_secs(7 * DAY))
+}
+
+fn waits(given: Vec<f64>) -> Option<Vec<Duration>> {
+    (given.len() <= 100).then(|| given.into_iter().map(seconds).collect())?
+}
+
+fn web_url(text: String) -> Option<Url> {
+    Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn base_url(text: String) -> Option<Url> {
+    web_url(text).filter(|url| url.query().is_none() && url.fragment().is_none())
+}
+
+fn is_token(text: &str) -> bool {
+    (1..=256).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+fn bot_id(token: &Secret) -> Option<String> {
+    let (id, rest) = token.expose().split_once(':')?;
+    (!id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit()) && is_token(rest)).then(|| id.into())
+}

@@ -1,0 +1,188 @@
+//! The configuration, as the rest of the code sees it: checked, with secrets and defaults filled in.
+
+mod load;
+mod section;
+mod share;
+
+use std::{borrow::Cow, collections::BTreeMap, net::SocketAddr, path::PathBuf, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+pub use self::{section::ConfigError, share::Role};
+use crate::{Platform, Secret};
+
+/// The whole of `albumhook.toml`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Config {
+    /// Where `serve` listens.
+    pub listen: SocketAddr,
+    /// Where `serve` stores things, relative to the file.
+    pub data_dir: PathBuf,
+    /// Where the outside world reaches us.
+    pub public_url: Option<Url>,
+    /// The keys of the API and the console.
+    pub api_keys: Vec<Secret>,
+    /// The policy of a source that overrides nothing.
+    pub policy: Policy,
+    /// The sources, by name.
+    pub sources: BTreeMap<String, Source>,
+}
+
+impl Config {
+    /// The source with this name. One that has been removed still has albums to finish, so it keeps the common
+    /// policy, but has no credentials and no destination.
+    pub fn source_or_remains(&self, name: &str) -> Cow<'_, Source> {
+        let remains = || Cow::Owned(Source { removed: true, ..Source::bare(name, Platform::Unifyport, self.policy.clone()) });
+        self.sources.get(name).map_or_else(remains, Cow::Borrowed)
+    }
+}
+
+/// One bot or workspace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// Its permanent name, the last segment of its route.
+    pub name: String,
+    /// Its platform.
+    pub kind: Platform,
+    /// What verifies its webhooks; the first is the current one.
+    pub secrets: Vec<Secret>,
+    /// How far from now a signed timestamp may be.
+    pub tolerance: Duration,
+    /// The numeric prefix of the bot token; empty for a source that is no bot.
+    pub bot_id: String,
+    /// For getFile and `register`.
+    pub bot_token: Option<Secret>,
+    /// The platform's API, where it is not the usual one.
+    pub api_url: Option<Url>,
+    /// For `register` and `doctor`. Nothing else needs it, so its error waits until they ask.
+    #[serde(skip)]
+    pub api_key: Option<Result<Secret, ConfigError>>,
+    /// The app.
+    pub deliver_to: Option<Destination>,
+    /// The common policy, with this source's overrides.
+    pub policy: Policy,
+    /// Whether it only stands in for one that is no longer in the configuration.
+    #[serde(skip)]
+    pub removed: bool,
+}
+
+impl Source {
+    fn bare(name: &str, kind: Platform, policy: Policy) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            secrets: Vec::new(),
+            tolerance: Duration::from_secs(300),
+            bot_id: String::new(),
+            bot_token: None,
+            api_url: None,
+            api_key: None,
+            deliver_to: None,
+            policy,
+            removed: false,
+        }
+    }
+
+    /// Whether the app hears of an album with this direction.
+    pub fn notifies(&self, outbound: bool) -> bool {
+        self.deliver_to.is_some() && (!outbound || self.policy.notify_outbound)
+    }
+
+    /// The base of the platform's API, with no slash at its end.
+    pub fn api_base(&self) -> &str {
+        let usual = match self.kind {
+            Platform::Telegram => "https://api.telegram.org",
+            Platform::Unifyport => "https://api.unifyport.ai",
+        };
+        self.api_url.as_ref().map_or(usual, |url| url.as_str().trim_end_matches('/'))
+    }
+
+    /// The path of its webhook route.
+    pub fn route(&self) -> String {
+        format!("/{}/{}", self.kind.name(), self.name)
+    }
+}
+
+/// Where a source's notifications go.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Destination {
+    /// The app's endpoint.
+    pub url: Url,
+    /// What signs the notifications.
+    pub secrets: Vec<Secret>,
+    /// What they look like.
+    pub format: Format,
+}
+
+/// What a notification looks like.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// Our own JSON, signed by the Standard Webhooks scheme.
+    #[default]
+    Standard,
+    /// A native Update, with Telegram's token header.
+    Telegram,
+}
+
+/// Who hears of an `updated` revision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Late {
+    /// The app.
+    Supplement,
+    /// Nobody; only the view changes.
+    Refresh,
+    /// The app, once someone releases it.
+    Review,
+}
+
+/// How a source's albums, files and notifications are treated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Policy {
+    /// The wait after the newest member's arrival.
+    pub quiet: Duration,
+    /// The longest wait after the first member's arrival.
+    pub max_wait: Duration,
+    /// How long a settled album waits for its files.
+    pub file_wait: Duration,
+    /// How long a notification waits for earlier ones.
+    pub order_wait: Duration,
+    /// Who hears of an `updated` revision.
+    pub late: Late,
+    /// Whether the account's own messages are sent on.
+    pub notify_outbound: bool,
+    /// Whether files are saved.
+    pub download_files: bool,
+    /// The largest file that is saved.
+    pub max_file_bytes: u64,
+    /// Whether a file URL may be plain HTTP or lead to a private address.
+    pub allow_private_file_urls: bool,
+    /// The waits between attempts at a file.
+    pub download_retries: Vec<Duration>,
+    /// The waits between attempts at a notification.
+    pub delivery_retries: Vec<Duration>,
+    /// How long after its last change something finished is erased.
+    pub retention: Option<Duration>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            quiet: Duration::from_secs(3),
+            max_wait: Duration::from_secs(30),
+            file_wait: Duration::from_secs(30),
+            order_wait: Duration::from_secs(90),
+            late: Late::Supplement,
+            notify_outbound: false,
+            download_files: true,
+            max_file_bytes: 100 << 20,
+            allow_private_file_urls: false,
+            download_retries: [1, 5, 30, 120, 600].map(Duration::from_secs).into(),
+            delivery_retries: [1, 5, 30, 300, 1800, 7200, 18000, 36000, 50400, 72000, 86400].map(Duration::from_secs).into(),
+            retention: None,
+        }
+    }
+}

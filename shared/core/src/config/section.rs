@@ -1,0 +1,104 @@
+//! Reads one TOML table key by key. Serde's own errors quote the offending value, which may be a secret.
+
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+use crate::Secret;
+
+/// What is wrong with a configuration, and how to mend it. It never quotes a value.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub struct ConfigError {
+    /// The key, or the line.
+    pub place: String,
+    /// The fault and its remedy.
+    pub problem: String,
+}
+
+pub type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+pub struct Section {
+    path: String,
+    table: Table,
+    known: Vec<&'static str>,
+}
+
+impl Section {
+    pub fn root(text: &str) -> Result<Self, ConfigError> {
+        let table = text.parse::<Table>().map_err(|error| {
+            let before = text.as_bytes().iter().take(error.span().map_or(0, |span| span.start));
+            ConfigError {
+                place: format!("line {}", before.filter(|byte| **byte == b'\n').count() + 1),
+                problem: format!("this is not valid TOML ({}); write key = \"text\", with straight quotes", error.message()),
+            }
+        })?;
+        Ok(Self { path: String::new(), table, known: Vec::new() })
+    }
+
+    pub fn error(&self, key: &str, problem: impl Into<String>) -> ConfigError {
+        ConfigError { place: format!("{}{}", self.path, key.escape_debug()), problem: problem.into() }
+    }
+
+    /// The value of `key`, if it is there. `expected` finishes the sentence "must be ...".
+    pub fn take<T: DeserializeOwned>(&mut self, key: &'static str, expected: &str) -> Result<Option<T>, ConfigError> {
+        self.convert(key, expected, Some)
+    }
+
+    /// As [`Section::take`], where `convert` also checks the value.
+    pub fn convert<T: DeserializeOwned, U>(
+        &mut self,
+        key: &'static str,
+        expected: &str,
+        convert: impl FnOnce(T) -> Option<U>,
+    ) -> Result<Option<U>, ConfigError> {
+        self.known.push(key);
+        let Some(value) = self.table.remove(key) else { return Ok(None) };
+        value.try_into().ok().and_then(convert).map(Some).ok_or_else(|| self.error(key, format!("must be {expected}")))
+    }
+
+    pub fn section(&mut self, key: &'static str) -> Result<Option<Self>, ConfigError> {
+        self.known.push(key);
+        self.table.remove(key).map(|value| self.child(key, value)).transpose()
+    }
+
+    /// Every key, each of which must hold a table.
+    pub fn into_sections(mut self) -> Result<Vec<(String, Self)>, ConfigError> {
+        let table = std::mem::take(&mut self.table);
+        table.into_iter().map(|(name, value)| self.child(&name, value).map(|child| (name, child))).collect()
+    }
+
+    fn child(&self, key: &str, value: Value) -> Result<Self, ConfigError> {
+        let path = format!("{}{}", self.path, key.escape_debug());
+        match value {
+            Value::Table(table) => Ok(Self { path: path + ".", table, known: Vec::new() }),
+            _ => Err(self.error(key, format!("must be a table; put its keys under [{path}]"))),
+        }
+    }
+
+    pub fn secrets(&mut self, key: &'static str, env: Env<'_>) -> Result<Vec<Secret>, ConfigError> {
+        let given: Vec<String> = self.take(key, "a list of texts, such as [\"env:NAME\"]")?.unwrap_or_default();
+        given.iter().map(|text| self.resolve(key, text, env)).collect()
+    }
+
+    /// A secret, given as itself or as `env:NAME`.
+    pub fn resolve(&self, key: &str, text: &str, env: Env<'_>) -> Result<Secret, ConfigError> {
+        let value = match text.strip_prefix("env:") {
+            Some(name) => env(name).filter(|value| !value.trim().is_empty()).ok_or_else(|| {
+                self.error(key, format!("the environment variable {} is unset or empty; export it", name.escape_debug()))
+            })?,
+            None => text.into(),
+        };
+        // A pasted secret, or one from a file with CRLF line ends, often has white space around it.
+        match value.trim() {
+            "" => Err(self.error(key, "a secret is empty; make one with `openssl rand -hex 32`")),
+            value if value.contains(char::is_control) => Err(self.error(key, "a secret must be on one line")),
+            value => Ok(Secret::new(value)),
+        }
+    }
+
+    /// Refuses any key that nobody asked for.
+    pub fn finish(&self) -> Result<(), ConfigError> {
+        let Some(key) = self.table.keys().next() else { return Ok(()) };
+        Err(self.error(key, format!("unknown key; remove it, move it, or use one of: {}", self.known.join(", "))))
+    }
+}

@@ -1,0 +1,220 @@
+//! What a webhook call says, in terms that are the same for every platform.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{AlbumKey, Attachment, ConversationKey, Digest, EntryKey, Fingerprint, MessageKey, Platform, Time};
+
+/// A body whose credential has been checked. Only a verifier makes one, and a parser takes nothing else.
+#[derive(Clone, Copy, Debug)]
+pub struct Verified<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Verified<'a> {
+    /// The body as it came.
+    pub fn bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    /// The body as something to store, and to parse later.
+    pub fn keep(self) -> Kept {
+        Kept(String::from_utf8_lossy(self.0).into())
+    }
+}
+
+/// A verified body of JSON, in storage.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kept(String);
+
+impl Kept {
+    /// The body, which was verified before it was kept.
+    pub fn verified(&self) -> Verified<'_> {
+        Verified(self.0.as_bytes())
+    }
+}
+
+/// Why a request was refused. Only the log is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum Rejection {
+    #[error("unknown source")]
+    UnknownSource,
+    #[error("missing credential")]
+    MissingCredential,
+    #[error("wrong credential")]
+    WrongCredential,
+    #[error("unreadable timestamp")]
+    UnreadableTimestamp,
+    #[error("stale timestamp")]
+    StaleTimestamp,
+}
+
+/// Why an authentic body is in quarantine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Unusable {
+    /// It is not JSON, or is nested too deeply.
+    NotJson,
+    /// It is JSON, but not the platform's envelope.
+    WrongShape,
+    /// It is a batch whose expansion failed again and again.
+    Stuck,
+}
+
+impl Unusable {
+    /// Its word in the API and in `Albumhook-Result`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NotJson => "not_json",
+            Self::WrongShape => "wrong_shape",
+            Self::Stuck => "stuck",
+        }
+    }
+}
+
+/// A parsed body.
+#[derive(Clone, Debug)]
+pub enum Delivery {
+    /// Something to store. All the changes are in one conversation.
+    Usable {
+        /// What it says about messages.
+        changes: Vec<Change>,
+        /// What is passed on as it is.
+        event: Option<Event>,
+    },
+    /// Something to keep in quarantine: the body, less any credentials that could be recognised in it.
+    Unusable(Unusable, Vec<u8>),
+}
+
+impl Delivery {
+    pub(crate) fn change(change: Change) -> Self {
+        Self::Usable { changes: vec![change], event: None }
+    }
+
+    pub(crate) fn event(event: Event) -> Self {
+        Self::Usable { changes: Vec::new(), event: Some(event) }
+    }
+}
+
+/// The space in which a message id or an album id is unique.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scope {
+    /// The source's name.
+    pub source: String,
+    /// The source's kind.
+    pub platform: Platform,
+    /// The network, such as `telegram` or `whatsapp`.
+    pub provider: Option<String>,
+    /// The account that received it.
+    pub account_id: Option<String>,
+    /// The chat.
+    pub conversation_id: String,
+}
+
+impl Scope {
+    /// The partition.
+    pub fn conversation(&self) -> ConversationKey {
+        ConversationKey::new(&self.source, &self.conversation_id)
+    }
+
+    /// The key of a message in this scope.
+    pub fn message(&self, id: &str) -> MessageKey {
+        MessageKey { conversation: self.conversation(), digest: self.digest("message", id) }
+    }
+
+    /// The key of an album in this scope.
+    pub fn album(&self, id: &str) -> AlbumKey {
+        AlbumKey { conversation: self.conversation(), lone: false, digest: self.digest("album", id) }
+    }
+
+    /// Tells apart accounts that use the same conversation id, so that neither waits for the other.
+    pub fn line(&self) -> Fingerprint {
+        self.digest("line", "")
+    }
+
+    fn digest<const N: usize>(&self, kind: &str, id: &str) -> Digest<N> {
+        // No id is empty, so "" stands for an absent one without ambiguity.
+        Digest::of([kind, self.provider.as_deref().unwrap_or(""), self.account_id.as_deref().unwrap_or(""), id])
+    }
+}
+
+/// Something that a delivery says about one message.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// Where the message is.
+    pub scope: Scope,
+    /// The platform's id for it.
+    pub message_id: String,
+    /// What it holds; `None` when the change is its deletion.
+    pub copy: Option<Copy>,
+}
+
+/// How a copy of a message reached us.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Origin {
+    /// In a batch of history.
+    History,
+    /// As a new message.
+    Live,
+    /// As an edit.
+    Edit,
+}
+
+/// Orders the copies of one message: for each field, the copy with the greatest stamp wins.
+/// It is a rank, a time, a sequence number and the event's id.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Stamp(pub Origin, pub Time, pub i64, pub String);
+
+/// One version of a message, whole or in part. `None` means that the copy is silent about a field.
+#[derive(Clone, Debug)]
+pub struct Copy {
+    /// How it came.
+    pub origin: Origin,
+    /// Its precedence.
+    pub stamp: Stamp,
+    /// The album that it names.
+    pub album_id: Option<String>,
+    /// Its position in the album.
+    pub index: Option<u64>,
+    /// The album's size.
+    pub total: Option<u64>,
+    /// Its text; `Some("")` for a copy that says there is none.
+    pub text: Option<String>,
+    /// Its attachments, each with what it can be fetched by: a URL, or a `file_id`.
+    pub attachments: Option<Vec<(Attachment, Option<String>)>>,
+    /// The rest of the message, which a sparse update lacks.
+    pub whole: Option<Whole>,
+}
+
+/// The part of a [`Copy`] that only a whole message has.
+#[derive(Clone, Debug)]
+pub struct Whole {
+    /// The kind of delivery that brought it.
+    pub event_type: String,
+    /// Who sent it.
+    pub sender_id: Option<String>,
+    /// Whether the account itself sent it.
+    pub outbound: Option<bool>,
+    /// When it was sent.
+    pub sent_at: Option<Time>,
+    /// The platform's own object.
+    pub raw: Box<RawValue>,
+    /// A hash of the part of `raw` whose change counts as an edit, where `raw` holds more than the fields above.
+    pub substance: Option<Fingerprint>,
+}
+
+/// A delivery that is about no message of ours, and is passed on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    /// What makes it the same event when it comes again.
+    pub key: EntryKey,
+    /// The network.
+    pub provider: Option<String>,
+    /// The chat, if it names one.
+    pub conversation_id: Option<String>,
+    /// The platform's word for it.
+    pub event_type: String,
+    /// Whether an answer is of no use after a minute.
+    pub perishable: bool,
+    /// The platform's own object.
+    pub raw: Box<RawValue>,
+}

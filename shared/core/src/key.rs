@@ -1,0 +1,232 @@
+//! What things are stored under. A key's text is its public id, so a read by id needs no index.
+
+use std::{fmt, str::FromStr};
+
+use crate::{Digest, Fingerprint};
+
+/// Text that is not an id of the expected kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("not an id of this kind")]
+pub struct BadId;
+
+macro_rules! serde_as_text {
+    ($($name:ty),*) => {$(
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    )*};
+}
+pub(crate) use serde_as_text;
+
+serde_as_text!(ConversationKey, MessageKey, AlbumKey, FileKey, EntryKey, NotificationKey);
+
+/// The partition that holds everything about one conversation of one source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ConversationKey(pub Digest);
+
+impl ConversationKey {
+    /// The partition of a platform's conversation id.
+    pub fn new(source: &str, conversation_id: &str) -> Self {
+        Self(Digest::of(["conversation", source, conversation_id]))
+    }
+}
+
+/// A message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MessageKey {
+    /// Its partition.
+    pub conversation: ConversationKey,
+    /// A hash of its provider, account and id.
+    pub digest: Digest,
+}
+
+impl MessageKey {
+    /// The album of one in which this message stands alone.
+    pub fn alone(self) -> AlbumKey {
+        AlbumKey { conversation: self.conversation, lone: true, digest: self.digest }
+    }
+}
+
+/// An album (`alb_`), or a lone message as an album of one (`msg_`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AlbumKey {
+    /// Its partition.
+    pub conversation: ConversationKey,
+    /// Whether it is a lone message.
+    pub lone: bool,
+    /// A hash of its provider, account and album id, or the lone message's digest.
+    pub digest: Digest,
+}
+
+/// A file of a message (`fil_`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileKey {
+    /// The message, not the album: a lone message keeps its files when it joins one.
+    pub message: MessageKey,
+    /// A hash of the attachment's identity.
+    pub id: Fingerprint,
+}
+
+/// Anything else that a partition holds under a hash: an event, a quarantined body, a batch or a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntryKey {
+    /// Its partition.
+    pub conversation: ConversationKey,
+    /// Its hash.
+    pub digest: Digest,
+}
+
+impl EntryKey {
+    /// In the partition of its conversation, where an erasure finds it; with none, in a partition of its own.
+    pub fn new(source: &str, conversation_id: Option<&str>, digest: Digest) -> Self {
+        let conversation = match conversation_id {
+            Some(id) => ConversationKey::new(source, id),
+            None => ConversationKey(Digest::of(["entry", source, &digest.to_string()])),
+        };
+        Self { conversation, digest }
+    }
+}
+
+/// A notification (`ntf_`). Its text is the `webhook-id`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum NotificationKey {
+    /// Of an album's revision with this number.
+    Revision(AlbumKey, u32),
+    /// Of an event.
+    Event(EntryKey),
+}
+
+impl NotificationKey {
+    /// Its partition.
+    pub fn conversation(self) -> ConversationKey {
+        match self {
+            Self::Revision(album, _) => album.conversation,
+            Self::Event(event) => event.conversation,
+        }
+    }
+
+    /// The public id of what it is about.
+    pub fn subject_id(self) -> String {
+        match self {
+            Self::Revision(album, _) => album.to_string(),
+            Self::Event(event) => format!("evt_{event}"),
+        }
+    }
+}
+
+/// Two digests from the front of `text`, and the rest.
+fn pair(text: &str) -> Result<(ConversationKey, Digest, &str), BadId> {
+    let (first, rest) = text.split_at_checked(<Digest>::WIDTH).ok_or(BadId)?;
+    let (second, rest) = rest.split_at_checked(<Digest>::WIDTH).ok_or(BadId)?;
+    Ok((first.parse()?, second.parse()?, rest))
+}
+
+impl fmt::Display for ConversationKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for ConversationKey {
+    type Err = BadId;
+
+    fn from_str(text: &str) -> Result<Self, BadId> {
+        text.parse().map(Self)
+    }
+}
+
+impl fmt::Display for EntryKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.conversation, self.digest)
+    }
+}
+
+impl FromStr for EntryKey {
+    type Err = BadId;
+
+    fn from_str(text: &str) -> Result<Self, BadId> {
+        match pair(text)? {
+            (conversation, digest, "") => Ok(Self { conversation, digest }),
+            _ => Err(BadId),
+        }
+    }
+}
+
+impl fmt::Display for MessageKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.conversation, self.digest)
+    }
+}
+
+impl FromStr for MessageKey {
+    type Err = BadId;
+
+    fn from_str(text: &str) -> Result<Self, BadId> {
+        text.parse().map(|EntryKey { conversation, digest }| Self { conversation, digest })
+    }
+}
+
+impl fmt::Display for AlbumKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}{}", if self.lone { "msg" } else { "alb" }, self.conversation, self.digest)
+    }
+}
+
+impl FromStr for AlbumKey {
+    type Err = BadId;
+
+    fn from_str(text: &str) -> Result<Self, BadId> {
+        let (prefix @ ("alb" | "msg"), rest) = text.split_once('_').ok_or(BadId)? else { return Err(BadId) };
+        rest.parse().map(|EntryKey { conversation, digest }| Self { conversation, lone: prefix == "msg", digest })
+    }
+}
+
+impl fmt::Display for FileKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "fil_{}{}", self.message, self.id)
+    }
+}
+
+impl FromStr for FileKey {
+    type Err = BadId;
+
+    fn from_str(text: &str) -> Result<Self, BadId> {
+        let (conversation, digest, id) = pair(text.strip_prefix("fil_").ok_or(BadId)?)?;
+        Ok(Self { message: MessageKey { conversation, digest }, id: id.parse()? })
+    }
+}
+
+impl fmt::Display for NotificationKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Revision(album, number) => {
+                write!(f, "ntf_{}{}{}{number}", album.conversation, album.digest, if album.lone { 'm' } else { 'a' })
+            }
+            Self::Event(event) => write!(f, "ntf_{event}e"),
+        }
+    }
+}
+
+impl FromStr for NotificationKey {
+    type Err = BadId;
+
+    fn from_str(text: &str) -> Result<Self, BadId> {
+        let (conversation, digest, rest) = pair(text.strip_prefix("ntf_").ok_or(BadId)?)?;
+        match rest.split_at_checked(1).ok_or(BadId)? {
+            ("e", "") => Ok(Self::Event(EntryKey { conversation, digest })),
+            (kind @ ("a" | "m"), number) if !number.starts_with(['0', '+']) => {
+                let album = AlbumKey { conversation, lone: kind == "m", digest };
+                Ok(Self::Revision(album, number.parse().map_err(|_| BadId)?))
+            }
+            _ => Err(BadId),
+        }
+    }
+}

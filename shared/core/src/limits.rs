@@ -1,0 +1,14 @@
+//! The limits that `docs/limits.md` states.
+
+/// Bytes in a webhook's body.
+pub const BODY_BYTES: usize = 4 << 20;
+/// Members in an album. A member past this is announced on its own.
+pub const MEMBERS: usize = 500;
+/// Files in a message. Attachments past this stay in `raw`.
+pub const FILES: usize = 100;
+/// Bytes in a platform's id. A longer one is no usable id, so its message is passed on as an event.
+pub const ID_BYTES: usize = 512;
+/// Entries in a page of the API.
+pub const PAGE_ENTRIES: usize = 100;
+/// Bytes at which a page of the API stops. Lambda refuses a reply over 6 MB.
+pub const PAGE_BYTES: usize = 4_000_000;
