@@ -1,0 +1,119 @@
+//! What the console's forms do. Each ends in a redirect, so that loading the page again repeats nothing.
+
+use albumhook_core::{AlbumKey, NotificationKey, Time};
+use axum::{
+    Extension,
+    extract::{Form, Query, State},
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Redirect, Response},
+};
+use maud::html;
+use serde::Deserialize;
+
+use super::{
+    Shown, frame,
+    session::{self, Session},
+};
+use crate::{
+    Service,
+    api::{
+        Problem, Shared, find_key,
+        input::{self, Id},
+    },
+};
+
+/// The fields of every form. Each action reads those that it needs.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Fields {
+    id: String,
+    key: String,
+    source: String,
+    state: String,
+    /// Set on an album's page, to come back there.
+    back: bool,
+    /// Set to erase the album's whole conversation.
+    conversation: bool,
+}
+
+fn list_of(key: AlbumKey) -> &'static str {
+    if key.lone { "messages" } else { "albums" }
+}
+
+async fn set_cookie(service: &Service, headers: &HeaderMap, key: Option<&albumhook_core::Secret>, to: &str) -> Shown<Response> {
+    let secure = match headers.get(header::ORIGIN).filter(|origin| *origin != "null") {
+        Some(origin) => origin.as_bytes().starts_with(b"https:"),
+        None => service.config().await?.public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
+    };
+    Ok(([(header::SET_COOKIE, session::cookie(key, secure, service.now()))], Redirect::to(to)).into_response())
+}
+
+pub async fn sign_in(State(service): Shared, headers: HeaderMap, Form(fields): Form<Fields>) -> Shown<Response> {
+    match find_key(&service, |key| key.matches(fields.key.trim().as_bytes())).await? {
+        Some(key) => set_cookie(&service, &headers, Some(&key), "albums").await,
+        None => Ok((StatusCode::UNAUTHORIZED, frame::sign_in(true)).into_response()),
+    }
+}
+
+pub async fn sign_out(State(service): Shared, headers: HeaderMap) -> Shown<Response> {
+    set_cookie(&service, &headers, None, "sign-in").await
+}
+
+pub async fn retry_files(State(service): Shared, Form(fields): Form<Fields>) -> Shown<Redirect> {
+    let key = Id(fields.id).either()?;
+    service.retry_files(key).await?.then_some(()).ok_or_else(|| Problem::missing("album"))?;
+    Ok(Redirect::to(&format!("{key}#retried")))
+}
+
+/// Sends one notification again, or with no id all of a source's in one state.
+pub async fn send(State(service): Shared, Form(fields): Form<Fields>) -> Shown<Redirect> {
+    if fields.id.is_empty() {
+        let (state, source) = (input::state(&fields.state)?, input::known_source(&service, &fields.source).await?);
+        Problem::unless_accepted(service.send_all_again(&source, state, Time(0)).await?)?;
+        return Ok(Redirect::to(&format!("notifications?source={source}#sent")));
+    }
+    let key = Id(fields.id).notification()?;
+    Problem::unless_accepted(service.send_again(key).await?)?;
+    Ok(match key {
+        NotificationKey::Revision(album, _) if fields.back => Redirect::to(&format!("{album}#sent")),
+        _ => Redirect::to("notifications#sent"),
+    })
+}
+
+pub async fn discard(State(service): Shared, Form(fields): Form<Fields>) -> Shown<Redirect> {
+    service.erase_quarantined(Id(fields.id).quarantined()?).await?;
+    Ok(Redirect::to("quarantine#erased"))
+}
+
+pub async fn confirm_erasure(State(service): Shared, Extension(session): Extension<Session>, Query(fields): Query<Fields>) -> Shown {
+    let key = Id(fields.id).either()?;
+    let album = service.album(key).await?.ok_or_else(|| Problem::missing("album"))?.album;
+    let (id, what) = (key.to_string(), if key.lone { "message" } else { "album" });
+    let body = html! {
+        h1 { "Erase this " (what) "?" }
+        section.panel {
+            p {
+                "It has " (frame::count(album.messages.len(), "message")) ", in conversation "
+                bdi { (album.conversation_id) } " of " (album.source) "."
+            }
+            p { "Its text, files and notifications are removed for good, and no redelivery brings them back." }
+            div.actions {
+                (frame::button(&session, "erase", &[("id", &id)], &format!("Erase this {what}"), true))
+                (frame::button(&session, "erase", &[("id", &id), ("conversation", "true")], "Erase the whole conversation", true))
+                a href=(id) { "Keep it" }
+            }
+        }
+    };
+    Ok(frame::page("Erase", list_of(key), &session, &body))
+}
+
+pub async fn erase(State(service): Shared, Form(fields): Form<Fields>) -> Shown<Redirect> {
+    let key = Id(fields.id).either()?;
+    if fields.conversation {
+        let scope = service.current(key).await?.ok_or_else(|| Problem::missing("album"))?.record.album.scope;
+        service.erase_conversation(&scope.source, &scope.conversation_id).await?;
+    } else {
+        service.erase_album(key).await?;
+    }
+    Ok(Redirect::to(&format!("{}#erased", list_of(key))))
+}

@@ -1,0 +1,119 @@
+//! An album's page: its members and files, and a timeline that says why it settled.
+
+use albumhook_core::{Completeness, SettledBy, Time};
+use axum::{Extension, extract::State};
+use maud::{Markup, html};
+
+use super::{
+    Shown,
+    frame::{self, badge, time},
+    session::Session,
+};
+use crate::{
+    api::{Problem, Shared, input::Id},
+    view::{AlbumDetail, AlbumState, FileState, MessageView, NotificationView, RevisionView, word},
+};
+
+pub async fn page(State(service): Shared, Extension(session): Extension<Session>, id: Id) -> Shown {
+    let key = id.either()?;
+    let (detail, notifications) = service.album_with_notifications(key).await?.ok_or_else(|| Problem::missing("album"))?;
+    let album = &detail.album;
+    let (title, tab) = if key.lone { ("Message", "messages") } else { ("Album", "albums") };
+    let conversation = serde_urlencoded::to_string([("source", &album.source), ("conversation_id", &album.conversation_id)]);
+    let mut files = album.messages.iter().flat_map(|message| &message.files);
+    let can_retry = detail.state == AlbumState::Stuck || files.any(|file| matches!(file.state, FileState::Failed | FileState::Skipped));
+    let body = html! {
+        h1 { (title) " " (badge(detail.state)) " " (badge(album.completeness)) @for conflict in &album.conflicts { " " (badge(conflict)) } }
+        dl.facts {
+            div { dt { "Source" } dd { (album.source) } }
+            div { dt { "Conversation" } dd { a href={ (tab) "?" (conversation.unwrap_or_default()) } { bdi { (album.conversation_id) } } } }
+            div { dt { "Sender" } dd { bdi { (album.sender_id.as_deref().unwrap_or("unknown")) } ", " (word(album.direction)) } }
+            div { dt { "Members" } dd { (album.messages.len()) @if let Some(total) = album.expected_total { " of " (total) } } }
+            div { dt { "Id" } dd { code { (album.id) } } }
+        }
+        @if let Some(moved_to) = &detail.moved_to { p { "This message has joined " a href=(moved_to) { "an album" } "." } }
+        div.actions {
+            @if can_retry { (frame::button(&session, "retry", &[("id", &album.id)], "Retry files", false)) }
+            a.button.danger href={ "erase?id=" (album.id) } { "Erase…" }
+        }
+        h2 { "Members" }
+        ul.cards { @for message in &album.messages { li.card { (member(message)) } } }
+        h2 { "Timeline " span.muted { "(UTC)" } }
+        (timeline(&detail, &notifications, &session))
+    };
+    Ok(frame::page(title, tab, &session, &body))
+}
+
+fn member(message: &MessageView) -> Markup {
+    html! {
+        @for file in &message.files {
+            @match &file.url {
+                Some(url) => a.tiles href=(url) rel="noreferrer" { (frame::tile(file)) },
+                None => span.tiles { (frame::tile(file)) },
+            }
+            span.badges {
+                (badge(file.state))
+                span.muted {
+                    @if let Some(name) = &file.name { bdi { (name) } " " }
+                    @if let Some(size) = file.size { (size.div_ceil(1000)) " kB" }
+                }
+            }
+            @if let Some(error) = &file.last_error { span.error { (error) } }
+        }
+        @if let Some(text) = &message.text { span.text dir="auto" { (frame::shortened(text, 5000)) } }
+        span.muted {
+            "Message " bdi { (message.id) }
+            @if let Some(index) = message.index { ", index " (index) }
+            @if message.edited { ", edited" }
+            @if message.deleted { ", deleted" }
+            @if message.files_truncated { ", more than 100 attachments" }
+        }
+    }
+}
+
+fn timeline(detail: &AlbumDetail, notifications: &[NotificationView], session: &Session) -> Markup {
+    let mut events = Vec::new();
+    for message in &detail.album.messages {
+        events.push((&message.received_at, html! { "Message " bdi { (message.id) } " arrived, as " bdi { (message.event_type) } "." }));
+    }
+    for (revision, notification) in detail.revisions.iter().zip(notifications) {
+        let decision = html! {
+            strong { "Revision " (revision.revision) ": " (revision.r#type) } " " (badge(notification.state))
+            p { (frame::count(revision.message_ids.len(), "member")) ". " (why(revision, detail.album.album_id.is_none())) }
+            (frame::send_button(session, notification, true))
+        };
+        events.push((&revision.at, decision));
+        events.extend(notification.attempt_log.iter().map(|attempt| {
+            let outcome = html! {
+                @match &attempt.error {
+                    Some(error) => span.error { "Revision " (revision.revision) " was not delivered: " (error) "." },
+                    None => { "The app accepted revision " (revision.revision) "." },
+                }
+            };
+            (&attempt.at, outcome)
+        }));
+    }
+    events.sort_by_key(|(at, _)| Time::parse(at));
+    html! {
+        ol.timeline {
+            @for (at, what) in events { li { (time(at, true)) div { (what) } } }
+            @if detail.state == AlbumState::Collecting { li { span.muted { "Now" } div { "Waiting for more members, or for files." } } }
+        }
+    }
+}
+
+fn why(revision: &RevisionView, lone: bool) -> String {
+    let reason = match revision.settled_by {
+        SettledBy::Count if lone => "A message on its own settles at once.",
+        SettledBy::Count => "It settled because as many members had come as the sender announced.",
+        SettledBy::Quiet => "It settled because nothing more came within quiet_seconds.",
+        SettledBy::MaxWait => "It settled because max_wait_seconds had passed.",
+        SettledBy::PlatformLimit => "It settled because the platform allows no more members.",
+    };
+    let caveat = match revision.completeness {
+        Completeness::ExpectedCountReached => "",
+        Completeness::Provisional => " A late member would make another revision.",
+        Completeness::NeedsReview => " Its members contradict each other.",
+    };
+    format!("{reason}{caveat}")
+}

@@ -1,0 +1,106 @@
+//! The console: pages rendered on the server, with no script.
+//!
+//! Every page is directly under `/console/` and every link is relative, so it works under any path prefix.
+
+mod actions;
+mod album;
+mod frame;
+mod lists;
+mod session;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    body::Body,
+    extract::{Request, State},
+    http::{HeaderValue, Method, StatusCode, header},
+    middleware::{self, Next},
+    response::{Html, IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+
+use self::session::Session;
+use crate::{
+    Error, Service,
+    api::{Problem, Shared, input::BODY_BYTES},
+    routes::read_body,
+};
+
+/// A problem, shown as a page.
+struct Trouble(Problem);
+
+type Shown<T = Html<String>> = Result<T, Trouble>;
+
+impl From<Problem> for Trouble {
+    fn from(problem: Problem) -> Self {
+        Self(problem)
+    }
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Self {
+        Self(error.into())
+    }
+}
+
+impl IntoResponse for Trouble {
+    fn into_response(self) -> Response {
+        (self.0.status(), frame::trouble(&self.0)).into_response()
+    }
+}
+
+pub(crate) fn routes(service: Arc<Service>) -> Router<Arc<Service>> {
+    let style = ([(header::CONTENT_TYPE, "text/css")], include_str!("style.css"));
+    Router::new()
+        .route("/console/albums", get(lists::albums::<false>))
+        .route("/console/messages", get(lists::albums::<true>))
+        .route("/console/notifications", get(lists::notifications))
+        .route("/console/quarantine", get(lists::quarantine))
+        .route("/console/{id}", get(album::page))
+        .route("/console/erase", get(actions::confirm_erasure).post(actions::erase))
+        .route("/console/retry", post(actions::retry_files))
+        .route("/console/send", post(actions::send))
+        .route("/console/discard", post(actions::discard))
+        .route("/console/sign-out", post(actions::sign_out))
+        .route_layer(middleware::from_fn_with_state(service.clone(), require_session))
+        .route("/console/sign-in", get(|| async { frame::sign_in(false) }).post(actions::sign_in))
+        .route("/console/style.css", get(move || async move { style }))
+        .route("/console", get(|| async { Redirect::to("console/albums") }))
+        .route("/console/", get(|| async { Redirect::to("albums") }))
+        .route_layer(middleware::from_fn_with_state(service, protect))
+}
+
+/// Lets only a session through, and a form only with that session's token.
+async fn require_session(State(service): Shared, request: Request, next: Next) -> Shown<Response> {
+    let (mut head, mut body) = request.into_parts();
+    let Some(session) = Session::of(&service, &head.headers).await? else { return Ok(Redirect::to("sign-in").into_response()) };
+    if head.method == Method::POST {
+        let form = read_body(body, BODY_BYTES).await.map_err(|status| Problem::new(status, "the form could not be read"))?;
+        if !url::form_urlencoded::parse(&form).any(|(name, value)| name == "csrf" && session.sent(&value)) {
+            return Err(Problem::new(StatusCode::FORBIDDEN, "this form is from another session; load the page again").into());
+        }
+        body = Body::from(form);
+    }
+    head.extensions.insert(session);
+    Ok(next.run(Request::from_parts(head, body)).await)
+}
+
+/// Refuses forms from other sites, and tells the browser to load nothing but our style sheet and our files.
+async fn protect(State(service): Shared, request: Request, next: Next) -> Response {
+    let mut response = match request.method() == Method::POST && session::is_cross_site(request.headers()) {
+        true => Trouble(Problem::new(StatusCode::FORBIDDEN, "this form was sent from another site")).into_response(),
+        false => next.run(request).await,
+    };
+    let file_url = service.ports.blobs.url("any", None).await.ok().and_then(|url| url::Url::parse(&url).ok());
+    let files = file_url.map(|url| url.origin().ascii_serialization()).unwrap_or_default();
+    let policy = format!(
+        "default-src 'none'; style-src 'self'; img-src 'self' {files}; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    );
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_SECURITY_POLICY, policy.parse().unwrap_or(HeaderValue::from_static("default-src 'none'")));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}

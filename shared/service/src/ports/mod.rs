@@ -1,0 +1,39 @@
+//! What the service needs from the outside. An adapter holds no rule: it only stores, queues or fetches.
+
+mod blobs;
+mod table;
+mod web;
+
+use std::time::{Duration, SystemTime};
+
+use albumhook_core::Time;
+use async_trait::async_trait;
+
+pub use self::{
+    blobs::{Blobs, Chunks, URL_LIFETIME, Upload, disposition},
+    table::{Commit, Entry, Expect, Index, Item, Key, Page, Range, Table, Write},
+    web::{Call, Reply, Trust, Web, WebError},
+};
+use crate::{Hint, Result};
+
+/// Carries hints to workers. It needs no durability and no order.
+#[async_trait]
+pub trait Queue: Send + Sync {
+    /// Sends each hint to its lane, to arrive after its delay of at most 900 s. An error means that some were lost.
+    async fn send(&self, hints: Vec<(Hint, Duration)>) -> Result<()>;
+}
+
+/// The time of day.
+pub trait Clock: Send + Sync {
+    /// Now.
+    fn now(&self) -> Time;
+}
+
+/// The machine's clock.
+pub struct SystemClock;
+
+impl Clock for SystemClock {
+    fn now(&self) -> Time {
+        Time(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    }
+}

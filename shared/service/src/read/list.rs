@@ -1,0 +1,138 @@
+//! Lists, newest first. Each reads an index and then the items that it names; none scans the table.
+
+use std::{fmt, str::FromStr};
+
+use albumhook_core::{BadId, ConversationKey, Fingerprint, State, Time, limits};
+use futures_util::{StreamExt, stream};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::json_size;
+use crate::{
+    Result, Service,
+    ports::{Index, Range},
+    store::layout::{self, List, Named},
+    view::{AlbumDetail, NotificationView, QuarantinedView},
+};
+
+/// A place in a list: the cursor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position(String);
+
+impl FromStr for Position {
+    type Err = BadId;
+
+    fn from_str(text: &str) -> Result<Self, BadId> {
+        let (time, print) = text.split_at_checked(16).ok_or(BadId)?;
+        print.parse::<Fingerprint>()?;
+        Time::from_sortable(time).filter(|at| at.sortable() == time).map(|_| Self(text.into())).ok_or(BadId)
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Which entries a list gives.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    /// One source, or all that are configured.
+    pub source: Option<String>,
+    /// With `source`, one conversation's albums or messages.
+    pub conversation_id: Option<String>,
+    /// Notifications in one state.
+    pub state: Option<State>,
+    /// The most entries.
+    pub limit: usize,
+    /// Where the last page ended.
+    pub cursor: Option<Position>,
+}
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self { source: None, conversation_id: None, state: None, limit: 50, cursor: None }
+    }
+}
+
+/// A page. It may be short, or empty, and still have a next one.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Listed<T> {
+    /// The entries, newest first.
+    pub items: Vec<T>,
+    /// The `cursor` of the next page; null at the end.
+    pub next: Option<String>,
+}
+
+impl Service {
+    /// Albums, or with `lone` the messages that stand alone.
+    pub async fn albums(&self, lone: bool, filter: &Filter) -> Result<Listed<AlbumDetail>> {
+        let (index, partitions) = match (&filter.source, &filter.conversation_id) {
+            (Some(source), Some(id)) => (Index::Sublist, vec![layout::conversation_list(ConversationKey::new(source, id), lone)]),
+            _ => (Index::List, self.partitions(List::of_albums(lone), filter).await?),
+        };
+        let read = |named| async move {
+            let Named::Album(key) = named else { return Ok(None) };
+            self.album(key).await
+        };
+        self.page(index, partitions, filter, read).await
+    }
+
+    /// Notifications.
+    pub async fn notifications(&self, filter: &Filter) -> Result<Listed<NotificationView>> {
+        let by_state = |state| (Index::Sublist, List::NotificationsIn(state));
+        let (index, list) = filter.state.map_or((Index::List, List::Notifications), by_state);
+        let read = |named| async move {
+            let Named::Notification(key) = named else { return Ok(None) };
+            // The index lags, and may still have it under its last state.
+            Ok(self.notification(key).await?.filter(|found| filter.state.is_none_or(|state| state == found.state)))
+        };
+        self.page(index, self.partitions(list, filter).await?, filter, read).await
+    }
+
+    /// Bodies in quarantine.
+    pub async fn quarantine_list(&self, filter: &Filter) -> Result<Listed<QuarantinedView>> {
+        let read = |named| async move {
+            let Named::Quarantined(key) = named else { return Ok(None) };
+            self.quarantined(key).await
+        };
+        self.page(Index::List, self.partitions(List::Quarantine, filter).await?, filter, read).await
+    }
+
+    async fn partitions(&self, list: List, filter: &Filter) -> Result<Vec<String>> {
+        Ok(match &filter.source {
+            Some(source) => list.partitions(source).collect(),
+            None => self.config().await?.sources.keys().flat_map(|source| list.partitions(source)).collect(),
+        })
+    }
+
+    async fn page<T: Serialize, F: Future<Output = Result<Option<T>>>>(
+        &self,
+        index: Index,
+        partitions: Vec<String>,
+        filter: &Filter,
+        read: impl Fn(Named) -> F,
+    ) -> Result<Listed<T>> {
+        let mut range = Range { descending: true, ..Range::prefix("", "", filter.limit.clamp(1, limits::PAGE_ENTRIES)) };
+        if let Some(Position(cursor)) = &filter.cursor {
+            range = range.below(cursor);
+        }
+        let page = self.store.list(index, partitions, &range).await?;
+        let named = page.found.into_iter().filter_map(|(position, key)| Some((position, read(layout::named(&key)?))));
+        let reads: Vec<_> = named.map(|(position, read)| async { (position, read.await) }).collect();
+        let mut reads = stream::iter(reads).buffered(8);
+        let (mut items, mut bytes, mut last) = (Vec::new(), 64, None);
+        while let Some((position, item)) = reads.next().await {
+            if let Some(item) = item? {
+                bytes += json_size(&item) + 1;
+                if bytes > limits::PAGE_BYTES && !items.is_empty() {
+                    return Ok(Listed { items, next: last });
+                }
+                items.push(item);
+            }
+            last = Some(position);
+        }
+        Ok(Listed { items, next: page.more_after })
+    }
+}

@@ -1,0 +1,78 @@
+//! An item's body: a format number, a byte that says what follows, and that.
+
+use std::{cell::RefCell, io::Read};
+
+use bytes::Bytes;
+use flate2::{Compress, Compression, FlushCompress, Status, read::DeflateDecoder};
+
+use crate::{Error, Result, ports::Item};
+
+/// Raise this, with a migration, when an older release would misread what a newer one writes.
+const FORMAT: u8 = 1;
+/// A write is billed by the kilobyte, and keys take some of that. Below this, compressing saves nothing.
+const COMPRESS_ABOVE: usize = 800;
+
+const JSON: u8 = b'j';
+const DEFLATED: u8 = b'z';
+const SPILLED: u8 = b'b';
+const ERASED: u8 = b'x';
+
+/// What a body holds.
+pub enum Body {
+    Json(Bytes),
+    /// The key of the object that holds the real body.
+    Spilled(String),
+    Erased,
+}
+
+pub fn json(json: &[u8]) -> Bytes {
+    let deflated = (json.len() > COMPRESS_ABOVE).then(|| deflate(json)).flatten();
+    deflated.unwrap_or_else(|| [&[FORMAT, JSON], json].concat()).into()
+}
+
+/// `None` if it would not get smaller.
+fn deflate(json: &[u8]) -> Option<Vec<u8>> {
+    thread_local! {
+        // Setting one up costs more than compressing a message does.
+        static DEFLATER: RefCell<Compress> = RefCell::new(Compress::new(Compression::new(4), false));
+    }
+    let mut body = Vec::with_capacity(json.len());
+    body.extend([FORMAT, DEFLATED]);
+    let status = DEFLATER.with_borrow_mut(|deflater| {
+        deflater.reset();
+        deflater.compress_vec(json, &mut body, FlushCompress::Finish)
+    });
+    matches!(status, Ok(Status::StreamEnd)).then_some(body)
+}
+
+pub fn spilled(object: &str) -> Bytes {
+    [&[FORMAT, SPILLED], object.as_bytes()].concat().into()
+}
+
+pub fn erased() -> Bytes {
+    Bytes::from_static(&[FORMAT, ERASED])
+}
+
+pub fn is_erased(body: &[u8]) -> bool {
+    body.get(1) == Some(&ERASED)
+}
+
+pub fn corrupt(item: &Item) -> Error {
+    Error::Corrupt(format!("{}/{}", item.key.partition, item.key.sort))
+}
+
+/// Opens `body`, which is the item's own or the one that it spilled.
+pub fn open(item: &Item, body: &Bytes) -> Result<Body> {
+    match &body[..] {
+        [format, ..] if *format > FORMAT => Err(Error::NewerFormat((*format).into())),
+        [FORMAT, JSON, ..] => Ok(Body::Json(body.slice(2..))),
+        [FORMAT, DEFLATED, rest @ ..] => {
+            let mut json = Vec::with_capacity(rest.len() * 3);
+            DeflateDecoder::new(rest).read_to_end(&mut json).map_err(|_| corrupt(item))?;
+            Ok(Body::Json(json.into()))
+        }
+        [FORMAT, SPILLED, rest @ ..] => Ok(Body::Spilled(String::from_utf8_lossy(rest).into())),
+        [FORMAT, ERASED] => Ok(Body::Erased),
+        _ => Err(corrupt(item)),
+    }
+}

@@ -1,0 +1,245 @@
+//! Where everything is in the table and the bucket. `docs/storage.md` has the same as a table.
+
+use albumhook_core::{
+    AlbumKey, ConversationKey, Digest, EntryKey, FileKey, Fingerprint, Mark, MessageKey, News, NotificationKey, Place,
+    State, Time,
+};
+
+use crate::ports::{Entry, Key, Range};
+
+/// An index partition takes 1,000 writes a second, so each constant key is spread over several.
+const DUE_SHARDS: u32 = 16;
+const LIST_SHARDS: u32 = 4;
+
+const CONVERSATION: char = 'c';
+const EVENT: char = 'e';
+const FILE: char = 'f';
+const BATCH: char = 'h';
+// An erasure walks a partition in order. With marks before albums, it misses no album that is made meanwhile.
+const MARK: char = 'k';
+const MESSAGE: char = 'm';
+const REVISION: char = 'n';
+const LINE_TICKET: char = 'o';
+const ALBUM_TICKET: char = 'p';
+const QUARANTINED: char = 'q';
+const RETENTION: char = 'r';
+const ALBUM: char = 's';
+const ERASURE: char = 'x';
+const BULK: char = 'y';
+
+fn key(conversation: ConversationKey, sort: String) -> Key {
+    Key { partition: conversation.to_string(), sort }
+}
+
+fn entry(kind: char, entry: EntryKey) -> Key {
+    key(entry.conversation, format!("{kind}{}", entry.digest))
+}
+
+fn tag(album: AlbumKey) -> String {
+    format!("{}{}", if album.lone { 'm' } else { 'a' }, album.digest)
+}
+
+fn untag(conversation: ConversationKey, text: &str) -> Option<(AlbumKey, &str)> {
+    let (kind, rest) = text.split_at_checked(1)?;
+    let (digest, rest) = rest.split_at_checked(<Digest>::WIDTH)?;
+    Some((AlbumKey { conversation, lone: kind == "m", digest: digest.parse().ok()? }, rest))
+}
+
+pub fn conversation(conversation: ConversationKey) -> Key {
+    key(conversation, CONVERSATION.into())
+}
+
+pub fn message(message: MessageKey) -> Key {
+    key(message.conversation, format!("{MESSAGE}{}", message.digest))
+}
+
+pub fn album(album: AlbumKey) -> Key {
+    key(album.conversation, format!("{ALBUM}{}", tag(album)))
+}
+
+/// The version is in the key, so a worker that removes the marks it has read cannot remove a newer one.
+pub fn mark(mark: &Mark) -> Key {
+    let (album, id) = (mark.album(), Fingerprint::of([&mark.member.id]));
+    let overflow = if mark.news == News::Overflowed { "o" } else { "" };
+    key(album.conversation, format!("{MARK}{}{id}{:08x}{overflow}", tag(album), mark.member.version))
+}
+
+pub fn marks_of(album: AlbumKey) -> Range {
+    Range::prefix(album.conversation, &format!("{MARK}{}", tag(album)), 1000)
+}
+
+pub fn marks_in(conversation: ConversationKey) -> Range {
+    Range::prefix(conversation, &MARK.to_string(), 100)
+}
+
+pub fn file(file: FileKey) -> Key {
+    key(file.message.conversation, format!("{FILE}{}{}", file.message.digest, file.id))
+}
+
+pub fn files_of(message: MessageKey) -> Range {
+    Range::prefix(message.conversation, &format!("{FILE}{}", message.digest), 1000)
+}
+
+pub fn notification(notification: NotificationKey) -> Key {
+    match notification {
+        NotificationKey::Revision(album, number) => key(album.conversation, format!("{REVISION}{}{number:08x}", tag(album))),
+        NotificationKey::Event(event) => entry(EVENT, event),
+    }
+}
+
+pub fn revisions_of(album: AlbumKey) -> Range {
+    Range::prefix(album.conversation, &format!("{REVISION}{}", tag(album)), 1000)
+}
+
+/// There while an album's `ready` is owed or pending. In key order, these are the conversation's line.
+pub fn line_ticket(album: AlbumKey, place: Place) -> Key {
+    key(album.conversation, format!("{LINE_TICKET}{}{}{}", place.line, place.at.sortable(), tag(album)))
+}
+
+pub fn line(conversation: ConversationKey, place: Place) -> Range {
+    Range::prefix(conversation, &format!("{LINE_TICKET}{}", place.line), 1)
+}
+
+/// There while any other revision of an album is pending.
+pub fn album_ticket(album: AlbumKey, number: u32) -> Key {
+    key(album.conversation, format!("{ALBUM_TICKET}{}{number:08x}", tag(album)))
+}
+
+pub fn album_tickets(album: AlbumKey) -> Range {
+    Range::prefix(album.conversation, &format!("{ALBUM_TICKET}{}", tag(album)), 1)
+}
+
+pub fn batch(key: EntryKey) -> Key {
+    entry(BATCH, key)
+}
+
+pub fn quarantined(key: EntryKey) -> Key {
+    entry(QUARANTINED, key)
+}
+
+pub fn erasure(key: EntryKey) -> Key {
+    entry(ERASURE, key)
+}
+
+pub fn bulk(key: EntryKey) -> Key {
+    entry(BULK, key)
+}
+
+pub fn retention(source: &str, list: List) -> Key {
+    entry(RETENTION, EntryKey::new(source, None, Digest::of([list.name()])))
+}
+
+/// The bucket's folder for what belongs to an item: its spilled bodies, and a message's files.
+pub fn folder(key: &Key) -> String {
+    format!("{}/{}", key.partition, key.sort)
+}
+
+pub fn content_object(key: &Key, body: &[u8]) -> String {
+    format!("{}/content-{}", folder(key), <Digest>::of([body]))
+}
+
+pub fn file_object(file: FileKey, attempt: Fingerprint) -> String {
+    format!("{}/file-{}-{attempt}", folder(&message(file.message)), file.id)
+}
+
+/// What a key from a query or an index names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Named {
+    Album(AlbumKey),
+    Mark(AlbumKey),
+    Message(MessageKey),
+    Notification(NotificationKey),
+    LineTicket(AlbumKey),
+    AlbumTicket(NotificationKey),
+    Batch(EntryKey),
+    Quarantined(EntryKey),
+    Erasure(EntryKey),
+    Bulk(EntryKey),
+}
+
+pub fn named(key: &Key) -> Option<Named> {
+    let conversation = key.partition.parse().ok()?;
+    let (kind, rest) = (key.sort.chars().next()?, key.sort.get(1..)?);
+    let entry = || Some(EntryKey { conversation, digest: rest.parse().ok()? });
+    let revision = || {
+        let (album, number) = untag(conversation, rest)?;
+        Some(NotificationKey::Revision(album, u32::from_str_radix(number, 16).ok()?))
+    };
+    Some(match kind {
+        ALBUM => Named::Album(untag(conversation, rest)?.0),
+        MARK => Named::Mark(untag(conversation, rest)?.0),
+        MESSAGE => Named::Message(MessageKey { conversation, digest: rest.parse().ok()? }),
+        REVISION => Named::Notification(revision()?),
+        EVENT => Named::Notification(NotificationKey::Event(entry()?)),
+        LINE_TICKET => Named::LineTicket(untag(conversation, rest.get(Fingerprint::WIDTH + 16..)?)?.0),
+        ALBUM_TICKET => Named::AlbumTicket(revision()?),
+        BATCH => Named::Batch(entry()?),
+        QUARANTINED => Named::Quarantined(entry()?),
+        ERASURE => Named::Erasure(entry()?),
+        BULK => Named::Bulk(entry()?),
+        _ => return None,
+    })
+}
+
+/// Something that is listed by source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum List {
+    Albums,
+    Messages,
+    Notifications,
+    NotificationsIn(State),
+    Quarantine,
+    /// Updates that wait for their message. Only retention reads this.
+    Waiting,
+}
+
+impl List {
+    pub fn of_albums(lone: bool) -> Self {
+        if lone { Self::Messages } else { Self::Albums }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Albums => "a",
+            Self::Messages => "m",
+            Self::Notifications => "n",
+            Self::NotificationsIn(state) => state.name(),
+            Self::Quarantine => "q",
+            Self::Waiting => "w",
+        }
+    }
+
+    pub fn partitions(self, source: &str) -> impl Iterator<Item = String> {
+        (0..LIST_SHARDS).map(move |shard| self.partition(source, shard))
+    }
+
+    fn partition(self, source: &str, shard: u32) -> String {
+        format!("{}/{shard}/{source}", self.name())
+    }
+
+    pub fn entry(self, source: &str, key: &Key, at: Time) -> Entry {
+        placed(key, at, |spread| self.partition(source, spread % LIST_SHARDS))
+    }
+}
+
+pub fn conversation_list(conversation: ConversationKey, lone: bool) -> String {
+    format!("{}/{conversation}", List::of_albums(lone).name())
+}
+
+pub fn due_partitions() -> impl Iterator<Item = String> {
+    (0..DUE_SHARDS).map(|shard| shard.to_string())
+}
+
+pub fn due_entry(key: &Key, at: Time) -> Entry {
+    placed(key, at, |spread| (spread % DUE_SHARDS).to_string())
+}
+
+/// A position is a time, and then a hash of the key that makes it unique.
+pub fn placed(key: &Key, at: Time, partition: impl FnOnce(u32) -> String) -> Entry {
+    let print = Fingerprint::of([&key.partition, &key.sort]);
+    Entry { partition: partition(print.number()), position: format!("{}{print}", at.sortable()) }
+}
+
+pub fn time_of(position: &str) -> Option<Time> {
+    Time::from_sortable(position.get(..16)?)
+}

@@ -1,0 +1,260 @@
+//! Typed records on top of the table port.
+
+pub mod codec;
+pub mod layout;
+pub mod records;
+
+use std::{sync::Arc, time::Duration};
+
+use albumhook_core::Time;
+use futures_util::{future::try_join_all, stream};
+
+use self::{codec::Body, records::Storable};
+use crate::{
+    Error, Result,
+    ports::{Blobs, Commit, Expect, Index, Item, Key, Page, Range, Table, Upload, Write},
+};
+
+/// DynamoDB's limit is 400 KB for the whole item. A larger body goes to the bucket.
+const SPILL_ABOVE: usize = 350_000;
+
+/// A version that no item reaches.
+const NO_VERSION: u64 = 1 << 62;
+
+/// How long after its deadline work becomes due. Until then it is left to its hints.
+pub const GRACE: Duration = Duration::from_secs(15);
+
+/// A value as it was read.
+#[derive(Clone, Debug)]
+pub struct Record<T> {
+    pub value: T,
+    pub version: u64,
+    pub due: Option<Time>,
+    pub sweeps: u32,
+}
+
+impl<T> Record<T> {
+    pub fn unchanged(&self) -> Expect {
+        Expect::Version(self.version)
+    }
+}
+
+/// What is at a key.
+#[derive(Clone, Debug)]
+pub enum Found<T> {
+    Absent,
+    /// A tombstone. It is never overwritten, since no condition that a writer uses holds for it.
+    Erased,
+    Live(Record<T>),
+}
+
+impl<T> Found<T> {
+    pub fn live(self) -> Option<Record<T>> {
+        match self {
+            Self::Live(record) => Some(record),
+            Self::Absent | Self::Erased => None,
+        }
+    }
+
+    pub fn value(self) -> Option<T> {
+        self.live().map(|record| record.value)
+    }
+}
+
+/// The due time for work whose deadline is `deadline`. Moving an index entry costs two writes, and a sweep that comes
+/// early does no harm, so a due time that is still ahead is kept.
+pub fn due(held: Option<Time>, deadline: Time, now: Time) -> Time {
+    let wanted = deadline.max(now) + GRACE;
+    held.filter(|held| now < *held && *held <= wanted).unwrap_or(wanted)
+}
+
+/// The version that a write under `expect` gives its item.
+pub fn next_version(expect: Expect) -> u64 {
+    match expect {
+        Expect::Version(version) => version + 1,
+        Expect::Absent | Expect::Anything => 1,
+    }
+}
+
+pub fn tombstone(key: Key, expect: Expect, due: Option<Time>) -> Write {
+    let entries = [due.map(|due| layout::due_entry(&key, due)), None, None];
+    Write::Put(Item { key, version: 0, sweeps: 0, body: codec::erased(), entries }, expect)
+}
+
+pub fn due_of(item: &Item) -> Option<Time> {
+    layout::time_of(&item.entries[Index::Due as usize].as_ref()?.position)
+}
+
+/// Runs `attempt` again while it loses races. Each loser reads afresh, so somebody always gets on.
+pub async fn persistently<T, F: Future<Output = Result<T>>>(mut attempt: impl FnMut() -> F) -> Result<T> {
+    for pause in [0, 0, 2, 5, 10, 25, 50, 100, 200, 400] {
+        match attempt().await {
+            Err(Error::Conflict) if pause == 0 => {}
+            Err(Error::Conflict) => tokio::time::sleep(Duration::from_millis(pause)).await,
+            other => return other,
+        }
+    }
+    attempt().await
+}
+
+pub struct Store {
+    pub table: Arc<dyn Table>,
+    blobs: Arc<dyn Blobs>,
+}
+
+impl Store {
+    pub fn new(table: Arc<dyn Table>, blobs: Arc<dyn Blobs>) -> Self {
+        Self { table, blobs }
+    }
+
+    pub async fn item(&self, key: Key) -> Result<Option<Item>> {
+        Ok(self.table.get(&[key]).await?.pop().flatten())
+    }
+
+    pub async fn get<T: Storable>(&self, key: Key) -> Result<Found<T>> {
+        self.open(self.item(key).await?).await
+    }
+
+    /// Two records in one round trip.
+    pub async fn get_both<A: Storable, B: Storable>(&self, a: Key, b: Key) -> Result<(Found<A>, Found<B>)> {
+        let mut items = self.table.get(&[a, b]).await?.into_iter();
+        Ok((self.open(items.next().flatten()).await?, self.open(items.next().flatten()).await?))
+    }
+
+    pub async fn get_all<T: Storable>(&self, keys: &[Key]) -> Result<Vec<Found<T>>> {
+        let mut found = Vec::with_capacity(keys.len());
+        if !keys.is_empty() {
+            for item in self.table.get(keys).await? {
+                found.push(self.open(item).await?);
+            }
+        }
+        Ok(found)
+    }
+
+    pub async fn open<T: Storable>(&self, item: Option<Item>) -> Result<Found<T>> {
+        let Some(item) = item else { return Ok(Found::Absent) };
+        let body = match codec::open(&item, &item.body)? {
+            // The object is gone only if the item has been erased since it was read.
+            Body::Spilled(object) => codec::open(&item, &self.blobs.get(&object).await?.ok_or(Error::Conflict)?)?,
+            body => body,
+        };
+        match body {
+            Body::Erased => Ok(Found::Erased),
+            Body::Spilled(_) => Err(codec::corrupt(&item)),
+            Body::Json(json) => Ok(Found::Live(Record {
+                value: serde_json::from_slice(&json).map_err(|_| codec::corrupt(&item))?,
+                version: item.version,
+                due: due_of(&item),
+                sweeps: item.sweeps,
+            })),
+        }
+    }
+
+    /// One page of a range, which may be an empty one.
+    pub async fn page(&self, range: &Range) -> Result<Page<Item>> {
+        if range.is_empty() { Ok(Page { found: Vec::new(), more_after: None }) } else { self.table.query(range).await }
+    }
+
+    /// Pages through a range until it has at least `wanted` items, or all of them.
+    pub async fn items(&self, mut range: Range, wanted: usize) -> Result<Vec<Item>> {
+        let mut items = Vec::new();
+        loop {
+            let page = self.page(&range).await?;
+            items.extend(page.found);
+            match page.more_after {
+                Some(last) if items.len() < wanted => range = range.after(&last),
+                _ => return Ok(items),
+            }
+        }
+    }
+
+    /// What the first key of a range names.
+    pub async fn first(&self, range: Range) -> Result<Option<layout::Named>> {
+        Ok(self.items(range, 1).await?.first().and_then(|item| layout::named(&item.key)))
+    }
+
+    /// Every live record in a range.
+    pub async fn all<T: Storable>(&self, range: Range) -> Result<Vec<(Key, T)>> {
+        let mut records = Vec::new();
+        for item in self.items(range, usize::MAX).await? {
+            let key = item.key.clone();
+            records.extend(self.open(Some(item)).await?.value().map(|value| (key, value)));
+        }
+        Ok(records)
+    }
+
+    /// Removes everything in a range.
+    pub async fn remove_all(&self, range: Range) -> Result<()> {
+        let items = self.items(Range { limit: 1000, ..range }, usize::MAX).await?;
+        self.remove(items.into_iter().map(|item| item.key).collect()).await
+    }
+
+    pub async fn remove(&self, keys: Vec<Key>) -> Result<()> {
+        if keys.is_empty() { Ok(()) } else { self.table.remove(&keys).await }
+    }
+
+    /// One page of the same range in several partitions of an index, as if they were one.
+    pub async fn list(&self, index: Index, partitions: Vec<String>, range: &Range) -> Result<Page<(String, Key)>> {
+        let ranges = partitions.into_iter().map(|partition| Range { partition, ..range.clone() });
+        let ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
+        let pages = try_join_all(ranges.iter().map(|range| self.table.list(index, range))).await?;
+        let order = |a: &String, b: &String| if range.descending { b.cmp(a) } else { a.cmp(b) };
+        // Past the earliest point at which a partition stopped, the merge would have gaps.
+        let mut more_after = pages.iter().filter_map(|page| page.more_after.clone()).min_by(order);
+        let mut found: Vec<_> = pages.into_iter().flat_map(|page| page.found).collect();
+        found.retain(|(position, _)| more_after.as_ref().is_none_or(|end| order(position, end).is_le()));
+        found.sort_by(|a, b| order(&a.0, &b.0));
+        if found.len() > range.limit {
+            found.truncate(range.limit);
+            more_after = found.last().map(|(position, _)| position.clone());
+        }
+        Ok(Page { found, more_after })
+    }
+
+    /// Prepares a write. A body too large for an item goes to the bucket now, before the commit that points to it.
+    pub async fn put<T: Storable>(&self, key: Key, value: &T, expect: Expect, due: Option<Time>) -> Result<Write> {
+        let json = serde_json::to_vec(value).map_err(|_| Error::Corrupt(layout::folder(&key)))?;
+        let mut body = codec::json(&json);
+        if body.len() > SPILL_ABOVE {
+            // A write that is bound to be refused, by a tombstone above all, must leave nothing in the bucket.
+            // It becomes one whose condition cannot hold, so that the caller still gets its refusal from the table.
+            if !expect.holds(self.item(key.clone()).await?.map(|item| item.version)) {
+                return Ok(Write::Delete(key, Expect::Version(NO_VERSION)));
+            }
+            let object = layout::content_object(&key, &body);
+            let chunks = Box::pin(stream::iter([Ok(body)]));
+            self.blobs.put(Upload { key: &object, media_type: None, chunks }).await?;
+            body = codec::spilled(&object);
+        }
+        let [list, sublist] = value.listed(&key);
+        let entries = [due.map(|due| layout::due_entry(&key, due)), list, sublist];
+        Ok(Write::Put(Item { key, version: next_version(expect), sweeps: 0, body, entries }, expect))
+    }
+
+    /// Commits, and takes a failed condition for a lost race.
+    pub async fn commit(&self, writes: Vec<Write>) -> Result<()> {
+        match self.table.commit(writes).await? {
+            Commit::Done => Ok(()),
+            Commit::Refused(..) => Err(Error::Conflict),
+        }
+    }
+
+    /// Writes one record, and returns the condition under which it can be written again.
+    pub async fn save<T: Storable>(&self, key: Key, value: &T, expect: Expect, due: Option<Time>) -> Result<Expect> {
+        self.commit(vec![self.put(key, value, expect, due).await?]).await?;
+        Ok(Expect::Version(next_version(expect)))
+    }
+
+    /// Writes a record unless there is one, or a tombstone, and says whether it did.
+    pub async fn create<T: Storable>(&self, key: &Key, value: &T, due: Option<Time>) -> Result<bool> {
+        persistently(|| async {
+            let write = self.put(key.clone(), value, Expect::Absent, due).await?;
+            match self.table.commit(vec![write]).await? {
+                Commit::Done => Ok(true),
+                Commit::Refused(_, Some(_)) => Ok(false),
+                Commit::Refused(_, None) => Err(Error::Conflict),
+            }
+        })
+        .await
+    }
+}

@@ -1,0 +1,269 @@
+//! The JSON that apps and operators see. The OpenAPI document is made from these types.
+
+use albumhook_core::{
+    Completeness, Conflict, Event, Failure, FileKind, MemberChange, NotificationKey, SettledBy, State, Unusable,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+/// The body of a notification.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Envelope<T> {
+    /// `album.ready`, `album.updated`, `album.backfilled`, the same three for `message`, or `event.received`.
+    pub r#type: String,
+    /// When it was decided.
+    pub timestamp: String,
+    /// What it is about.
+    pub data: T,
+}
+
+/// An album, or a lone message as an album of one.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct AlbumView {
+    /// Ours: `alb_...`, or `msg_...` for a lone message.
+    pub id: String,
+    /// The source's name.
+    pub source: String,
+    /// The network, such as `telegram` or `whatsapp`.
+    pub provider: Option<String>,
+    /// The account that received it.
+    pub account_id: Option<String>,
+    /// The chat.
+    pub conversation_id: String,
+    /// The platform's id; null for a lone message.
+    pub album_id: Option<String>,
+    /// The sender of its first member.
+    pub sender_id: Option<String>,
+    /// The direction of its first member.
+    pub direction: Direction,
+    /// The number of the revision; 0 before the first.
+    pub revision: u32,
+    /// How sure we are to have every member.
+    pub completeness: Completeness,
+    /// What ended the wait; null before the first revision.
+    pub settled_by: Option<SettledBy>,
+    /// The total, if the members agree on one.
+    pub expected_total: Option<u64>,
+    /// How the members contradict each other.
+    pub conflicts: Vec<Conflict>,
+    /// What is new in the revision.
+    pub changes: Vec<MemberChange>,
+    /// The texts of the members that are not deleted, one a line.
+    pub caption: Option<String>,
+    /// The members, in order.
+    pub messages: Vec<MessageView>,
+}
+
+/// Who sent a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// Someone else.
+    Inbound,
+    /// The account itself.
+    Outbound,
+}
+
+/// A member.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct MessageView {
+    /// The platform's id.
+    pub id: String,
+    /// Its position, as the platform gave it.
+    pub index: Option<u64>,
+    /// Who sent it.
+    pub sender_id: Option<String>,
+    /// Whether that is the account itself.
+    pub direction: Direction,
+    /// When it was sent.
+    pub sent_at: Option<String>,
+    /// When it reached us.
+    pub received_at: String,
+    /// The id of the delivery that brought it.
+    pub event_id: String,
+    /// The type of that delivery.
+    pub event_type: String,
+    /// Its text or caption.
+    pub text: Option<String>,
+    /// Whether an edit has been seen.
+    pub edited: bool,
+    /// Whether it has been deleted.
+    pub deleted: bool,
+    /// Its files.
+    pub files: Vec<FileView>,
+    /// Whether it has more than 100 attachments. The others are only in `raw`.
+    pub files_truncated: bool,
+    /// The platform's own object. The API leaves it null in an album that would otherwise pass 4 MB.
+    #[schema(value_type = Option<Object>)]
+    pub raw: Option<Box<RawValue>>,
+}
+
+/// Where a file stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileState {
+    /// It is being fetched, or will be.
+    Pending,
+    /// It is saved.
+    Stored,
+    /// Downloads are off.
+    Skipped,
+    /// It could not be had.
+    Failed,
+}
+
+/// A file.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct FileView {
+    /// Ours: `fil_...`.
+    pub id: String,
+    /// What it is.
+    pub kind: FileKind,
+    /// Where it stands.
+    pub state: FileState,
+    /// Why it failed.
+    pub reason: Option<Failure>,
+    /// What went wrong in the last attempt, in words.
+    pub last_error: Option<String>,
+    /// The sender's name for it. Do not use it as a path.
+    pub name: Option<String>,
+    /// The type that the platform claims, or else the one that its bytes have if they are plain media.
+    pub mime_type: Option<String>,
+    /// Its size in bytes: measured once it is stored, and as claimed until then.
+    pub size: Option<u64>,
+    /// Its SHA-256, in hex.
+    pub sha256: Option<String>,
+    /// Serves it with no key, for about an hour.
+    pub url: Option<String>,
+    /// The S3 bucket; null under `serve`.
+    pub bucket: Option<String>,
+    /// Its key in the bucket, or its path under the `blobs` folder.
+    pub key: Option<String>,
+}
+
+/// Whether an album is at rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AlbumState {
+    /// A revision is owed.
+    Collecting,
+    /// None is.
+    Settled,
+    /// Its step kept failing. `retry-files` takes it up again.
+    Stuck,
+}
+
+/// An album as the API gives it: with every member known now, and its history.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct AlbumDetail {
+    /// The album.
+    #[serde(flatten)]
+    pub album: AlbumView,
+    /// Whether it is at rest.
+    pub state: AlbumState,
+    /// When its first member arrived.
+    pub created_at: String,
+    /// The album that this lone message has joined.
+    pub moved_to: Option<String>,
+    /// Every decision, oldest first.
+    pub revisions: Vec<RevisionView>,
+}
+
+/// A decision.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct RevisionView {
+    /// Its number, from 1.
+    pub revision: u32,
+    /// Its notification's type.
+    pub r#type: String,
+    /// When it was made.
+    pub at: String,
+    /// What ended the wait.
+    pub settled_by: SettledBy,
+    /// How sure we were to have every member.
+    pub completeness: Completeness,
+    /// The members that it covered.
+    pub message_ids: Vec<String>,
+    /// Its notification.
+    pub notification_id: String,
+}
+
+/// An event that is passed on.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct EventView {
+    /// Ours: `evt_...`.
+    pub id: String,
+    /// The source's name.
+    pub source: String,
+    /// The network.
+    pub provider: Option<String>,
+    /// The chat, if the event names one.
+    pub conversation_id: Option<String>,
+    /// The Update's field name, or UnifyPort's `type`.
+    pub event_type: String,
+    /// The whole Update or event.
+    #[schema(value_type = Object)]
+    pub raw: Box<RawValue>,
+}
+
+impl EventView {
+    pub(crate) fn new(key: NotificationKey, source: &str, event: &Event) -> Self {
+        let Event { provider, conversation_id, event_type, raw, .. } = event.clone();
+        Self { id: key.subject_id(), source: source.into(), provider, conversation_id, event_type, raw }
+    }
+}
+
+/// A notification's way to the app.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct NotificationView {
+    /// Its `webhook-id`.
+    pub id: String,
+    /// Its type.
+    pub r#type: String,
+    /// The source's name.
+    pub source: String,
+    /// The id of its album, lone message or event.
+    pub subject_id: String,
+    /// Where it stands.
+    pub state: State,
+    /// How many attempts have been made.
+    pub attempts: u32,
+    /// When it was decided.
+    pub created_at: String,
+    /// When it is tried next, if it is pending. It may wait longer, for earlier ones.
+    pub next_attempt_at: Option<String>,
+    /// Why the last attempt failed.
+    pub last_error: Option<String>,
+    /// The latest 20 attempts, oldest first.
+    pub attempt_log: Vec<AttemptView>,
+}
+
+/// How an attempt ended.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct AttemptView {
+    /// When.
+    pub at: String,
+    /// Why it failed; null if the app accepted it.
+    pub error: Option<String>,
+}
+
+/// An authentic body that could not be used.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct QuarantinedView {
+    /// Ours: `qua_...`.
+    pub id: String,
+    /// The source's name.
+    pub source: String,
+    /// What is wrong with it.
+    pub reason: Unusable,
+    /// When it came.
+    pub received_at: String,
+    /// The body.
+    pub body_base64: String,
+}
+
+/// The word by which the API knows one of its enums.
+pub fn word(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|word| word.as_str().map(str::to_owned)).unwrap_or_default()
+}

@@ -1,0 +1,135 @@
+//! The [`Web`] port on reqwest, with the address guard.
+
+use std::{
+    error::Error as StdError,
+    net::SocketAddr,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use albumhook_core::address;
+use async_trait::async_trait;
+use futures_util::TryStreamExt;
+use reqwest::{
+    Client, Url,
+    dns::{Addrs, Name, Resolve, Resolving},
+    header,
+    redirect::Policy,
+};
+
+use crate::ports::{Call, Reply, Trust, Web, WebError};
+
+const REDIRECTS: usize = 5;
+
+/// Real HTTP. Each client is built when it is first needed, so a function that makes no call pays nothing.
+#[derive(Default)]
+pub struct Http([OnceLock<Option<Client>>; 3]);
+
+impl Http {
+    fn client(&self, trust: Trust) -> Result<&Client, WebError> {
+        let build = || {
+            let builder = Client::builder()
+                .user_agent(concat!("albumhook/", env!("CARGO_PKG_VERSION")))
+                .connect_timeout(Duration::from_secs(10))
+                // A signed URL must not be handed to the next host.
+                .referer(false);
+            match trust {
+                Trust::Operator => builder.redirect(Policy::none()),
+                Trust::Lenient => builder.redirect(Policy::limited(REDIRECTS)),
+                // A proxy would resolve the name itself, behind the guard's back.
+                Trust::Guarded => builder.redirect(guarded_redirects()).dns_resolver(Arc::new(PublicOnly)).no_proxy(),
+            }
+            .build()
+            .ok()
+        };
+        self.0[trust as usize].get_or_init(build).as_ref().ok_or(WebError::Failed("TLS could not be set up"))
+    }
+}
+
+#[async_trait]
+impl Web for Http {
+    async fn call(&self, call: Call) -> Result<Reply, WebError> {
+        let allowed = |url: &Url| match call.trust {
+            Trust::Guarded => address::may_fetch(url),
+            Trust::Operator | Trust::Lenient => matches!(url.scheme(), "http" | "https"),
+        };
+        let url = Url::parse(&call.url).ok().filter(allowed).ok_or(WebError::Blocked)?;
+        let client = self.client(call.trust)?;
+        let request = match call.json {
+            Some(body) => client.post(url).header(header::CONTENT_TYPE, "application/json").body(body),
+            None => client.get(url),
+        };
+        let request = call.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let response = request.send().await.map_err(|error| classify(&error))?;
+        let retry_after = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok());
+        Ok(Reply {
+            status: response.status().as_u16(),
+            retry_after: retry_after.map(str::to_owned),
+            length: response.content_length(),
+            chunks: Box::pin(response.bytes_stream().map_err(|error| classify(&error))),
+        })
+    }
+}
+
+/// The kind of a failure. reqwest's own message holds the URL.
+fn classify(error: &reqwest::Error) -> WebError {
+    let mut causes = std::iter::successors(error.source(), |cause| (*cause).source());
+    match causes.find_map(|cause| cause.downcast_ref::<WebError>()) {
+        Some(ours) => *ours,
+        None if error.is_timeout() => WebError::Failed("the connection timed out"),
+        None if error.is_connect() => WebError::Failed("could not connect"),
+        None if error.is_redirect() => WebError::Failed("too many redirects"),
+        None => WebError::Failed("the connection broke, or did not speak HTTP"),
+    }
+}
+
+/// An IP literal never reaches the resolver, so each redirect's text is checked as the first URL's was.
+fn guarded_redirects() -> Policy {
+    Policy::custom(|attempt| match attempt.previous().len() {
+        _ if !address::may_fetch(attempt.url()) => attempt.error(WebError::Blocked),
+        ..=REDIRECTS => attempt.follow(),
+        _ => attempt.error(WebError::Failed("too many redirects")),
+    })
+}
+
+/// Checks addresses inside the resolver, so that the one checked is the one dialled.
+struct PublicOnly;
+
+impl Resolve for PublicOnly {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move {
+            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
+            let public: Vec<SocketAddr> = found.filter(|found| address::is_public(found.ip())).collect();
+            if public.is_empty() {
+                return Err(WebError::Blocked.into());
+            }
+            Ok(Box::new(public.into_iter()) as Addrs)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::{Router, response::Redirect, routing::get};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_redirect_to_a_private_address_is_not_followed() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let host = listener.local_addr().unwrap();
+        let to = |url: String| get(|| async move { Redirect::temporary(&url) });
+        let router = Router::new()
+            .route("/literal", to(format!("https://{host}/file")))
+            .route("/name", to(format!("https://localhost:{}/file", host.port())))
+            .route("/plain", to(format!("http://localhost:{}/file", host.port())));
+        tokio::spawn(async { axum::serve(listener, router).await });
+
+        // The first hop has to be our mock, so this goes round the check in `call` and uses the guarded client itself.
+        let http = Http::default();
+        for path in ["literal", "name", "plain"] {
+            let result = http.client(Trust::Guarded).unwrap().get(format!("http://{host}/{path}")).send().await;
+            assert_eq!(classify(&result.unwrap_err()), WebError::Blocked, "{path}");
+        }
+    }
+}
