@@ -1,0 +1,210 @@
+//! The command line. These comments are its help.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+/// Turns Telegram and WhatsApp photo albums into one webhook call.
+#[derive(Parser)]
+#[command(name = "albumhook", version)]
+pub struct Args {
+    #[command(flatten)]
+    pub place: Place,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Where")]
+pub struct Place {
+    /// The configuration file
+    #[arg(long, global = true, value_name = "FILE", default_value = "albumhook.toml")]
+    pub config: PathBuf,
+    /// The running system's base URL [default: the stack's, or `listen`]
+    #[arg(long, global = true)]
+    pub url: Option<url::Url>,
+    /// The running system's stack on AWS
+    #[arg(long, global = true, value_name = "NAME")]
+    pub stack: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the real pipeline on sample deliveries, with no set-up
+    Demo {
+        /// Go on serving afterwards, so that you can look at the console
+        #[arg(long)]
+        keep: bool,
+    },
+    /// Write a commented configuration file with fresh secrets
+    Init,
+    /// Run the whole system in this process, on embedded storage
+    Serve,
+    /// Sign payloads as the platform would, and post them
+    Send {
+        /// The source's name
+        source: String,
+        /// Each holds a JSON payload, an array of them, or one a line; - is standard input
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// Post each file byte for byte, even if it is not JSON
+        #[arg(long)]
+        raw: bool,
+    },
+    /// Print an HTTP API event from events/ with a fresh credential, for `cargo lambda invoke`
+    Sign {
+        /// The event; its path names the source
+        file: PathBuf,
+    },
+    /// Check the configuration, or store it in a stack
+    #[command(subcommand)]
+    Config(ConfigCommand),
+    /// Point a source's webhook at its route
+    Register {
+        /// The source's name
+        source: String,
+        /// UnifyPort: take over the endpoint with this id
+        #[arg(long, value_name = "ID")]
+        replace: Option<String>,
+        /// Do not first wait until the route takes the source's current secret
+        #[arg(long)]
+        no_wait: bool,
+    },
+    /// Stop the platform from calling a source's route
+    Unregister {
+        /// The source's name
+        source: String,
+    },
+    /// Check the whole path, from the platform to your app, and name remedies
+    Doctor {
+        /// Only this source
+        source: Option<String>,
+    },
+    /// List, show, export or retry albums
+    Albums(Listing<AlbumCommand>),
+    /// The same for messages that stand alone
+    Messages(Listing<AlbumCommand>),
+    /// List or show notifications, release them, or send them again
+    Notifications(Listing<NotificationCommand>),
+    /// List or delete bodies that could not be used
+    Quarantine(Listing<QuarantineCommand>),
+    /// Erase an album, a message or a whole conversation, for good
+    Erase {
+        /// The id of an album or a message
+        #[arg(required_unless_present = "conversation", conflicts_with = "conversation")]
+        id: Option<String>,
+        /// The conversation's source
+        #[arg(long, requires = "conversation")]
+        source: Option<String>,
+        /// The platform's id for the conversation
+        #[arg(long, alias = "conversation-id", value_name = "ID", requires = "source", allow_hyphen_values = true)]
+        conversation: Option<String>,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Print a completion script for your shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ConfigCommand {
+    /// Say whether the file is valid
+    Check,
+    /// Store it in the stack that --stack names; it takes effect within a minute
+    Push,
+}
+
+/// A group of commands that lists when it is given none.
+#[derive(clap::Args)]
+pub struct Listing<C: Subcommand> {
+    #[command(subcommand)]
+    pub command: Option<C>,
+    #[command(flatten)]
+    pub options: ListOptions,
+}
+
+#[derive(clap::Args)]
+pub struct ListOptions {
+    /// Print the API's JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Only this source
+    #[arg(long, global = true)]
+    pub source: Option<String>,
+    /// Albums and messages: only this conversation of --source
+    #[arg(long, global = true, alias = "conversation-id", value_name = "ID", allow_hyphen_values = true)]
+    pub conversation: Option<String>,
+    /// Notifications: only those that are pending, delivered, held, dead or unsent
+    #[arg(long, global = true)]
+    pub state: Option<String>,
+    /// The most entries to list
+    #[arg(long, global = true, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    pub limit: u32,
+    /// Go on from where an earlier list ended
+    #[arg(long, global = true)]
+    pub cursor: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum AlbumCommand {
+    /// List them, newest first
+    List,
+    /// Show one, with its files and revisions
+    #[command(alias = "get")]
+    Show {
+        /// Its id
+        id: String,
+    },
+    /// Save one's files and captions to a folder
+    Export {
+        /// Its id
+        id: String,
+        /// The folder [default: its id]
+        folder: Option<PathBuf>,
+    },
+    /// Try one's failed files again, and take it up if it is stuck
+    #[command(alias = "retry")]
+    RetryFiles {
+        /// Its id
+        id: String,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum NotificationCommand {
+    /// List them, newest first
+    List,
+    /// Show one, with its attempts
+    #[command(alias = "get")]
+    Show {
+        /// Its id
+        id: String,
+    },
+    /// Release one or send it again; or do that for all of --source in --state
+    #[command(alias = "release")]
+    Send {
+        /// Its id
+        id: Option<String>,
+        /// Only those made since this RFC 3339 time
+        #[arg(long, value_name = "TIME", conflicts_with = "id")]
+        since: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum QuarantineCommand {
+    /// List them, newest first
+    List,
+    /// Erase one
+    Delete {
+        /// Its id
+        id: String,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+}

@@ -1,0 +1,199 @@
+//! `doctor`: walks the path from the platform to the app. It sends nothing that an app could take for a message.
+
+use std::time::Duration;
+
+use albumhook_core::{
+    Platform, Time,
+    config::{Destination, Source},
+};
+use albumhook_service::{
+    PROBE,
+    ports::{Clock, SystemClock},
+};
+use anyhow::{Result, bail, ensure};
+use reqwest::Method;
+use serde_json::json;
+
+use super::platform::{endpoints, shown_url, telegram};
+use crate::{
+    client::{Answer, Client, cause},
+    terminal::{self, say, shown},
+};
+
+/// Work that is overdue by more than a few sweeps is not just waiting for the next.
+const OVERDUE_SECONDS: u64 = 300;
+const RECENT: Duration = Duration::from_secs(3600);
+
+/// What a check found, short of a failure, which is its error.
+enum Finding {
+    Fine(String),
+    Warning(String),
+}
+use Finding::{Fine, Warning};
+
+#[derive(Default)]
+struct Report {
+    failures: usize,
+}
+
+impl Report {
+    /// Prints a check, and says whether it passed.
+    fn add(&mut self, what: &str, finding: Result<Finding>) -> Result<bool> {
+        let (word, text) = match &finding {
+            Ok(Fine(text)) => ("ok", text.clone()),
+            Ok(Warning(text)) => ("warn", text.clone()),
+            Err(error) => ("FAIL", format!("{error:#}")),
+        };
+        let line = format!("{word:<4}  {what}: {}", terminal::text(&text));
+        if finding.is_ok() { say!("{line}")? } else { eprintln!("{line}") }
+        self.failures += usize::from(finding.is_err());
+        Ok(finding.is_ok())
+    }
+}
+
+pub async fn run(client: &Client<'_>, only: Option<&Source>) -> Result<()> {
+    let (mut report, sources) = (Report::default(), &client.context.config.sources);
+    let configuration = match sources.len() {
+        0 => Err(anyhow::anyhow!("it has no source; add a [sources.NAME] table")),
+        _ => Ok(Fine("valid".into())),
+    };
+    report.add("configuration", configuration)?;
+    let is_up = report.add("system", system(client).await)?;
+    let has_api = is_up && report.add("overdue work", overdue(client).await)?;
+    if is_up {
+        report.add("dead letters", dead_letters(client).await)?;
+    }
+    for source in sources.values().filter(|source| only.is_none_or(|only| only.name == source.name)) {
+        let what = |check: &str| format!("{} {check}", source.name);
+        if is_up {
+            report.add(&what("route"), route(client, source).await)?;
+        }
+        let webhook = match source.kind {
+            Platform::Telegram => telegram_webhook(client, source).await,
+            Platform::Unifyport => unifyport_endpoint(client, source).await,
+        };
+        report.add(&what("webhook"), webhook)?;
+        report.add(&what("destination"), destination(client, source.deliver_to.as_ref()).await)?;
+        if has_api {
+            report.add(&what("notifications"), undelivered(client, source).await)?;
+        }
+    }
+    ensure!(report.failures == 0, "{} of the checks failed", report.failures);
+    Ok(())
+}
+
+async fn system(client: &Client<'_>) -> Result<Finding> {
+    let url = &client.context.url;
+    ensure!(client.is_healthy().await?, "{url}/healthz does not answer 200; check --url or --stack, and any proxy in between");
+    Ok(Fine(format!("{url} is up")))
+}
+
+async fn overdue(client: &Client<'_>) -> Result<Finding> {
+    let seconds = client.get(&["status"], &[]).await?["overdue_seconds"].as_u64().unwrap_or(0);
+    ensure!(seconds < OVERDUE_SECONDS, "the oldest is {seconds} s late; look for errors in the log, and see docs/runbook.md#overdue-work");
+    Ok(Fine("none".into()))
+}
+
+async fn dead_letters(client: &Client<'_>) -> Result<Finding> {
+    let remedy = "look for \"a step failed\" in the log, and see docs/runbook.md#dead-letters";
+    if let Some(stack) = &client.context.stack {
+        let count = stack.dead_letters().await?;
+        ensure!(count == 0, "{count} hints failed five times; {remedy}");
+        return Ok(Fine("none".into()));
+    }
+    let key = client.context.config.api_keys.first().map_or("", |key| key.expose());
+    let response = client.http.get(format!("{}/metrics", client.context.url)).bearer_auth(key).send().await.map_err(cause)?;
+    let metrics = response.text().await.map_err(cause)?;
+    Ok(match metrics.lines().find_map(|line| line.strip_prefix("albumhook_dead_letters_total ")) {
+        Some("0") => Fine("none".into()),
+        // The count only ends with the process, so it may be about something long mended.
+        Some(count) => Warning(format!("{count} hints have failed five times since `serve` started; {remedy}")),
+        None => Warning("not checked; for a system on AWS, pass --stack NAME".into()),
+    })
+}
+
+async fn route(client: &Client<'_>, source: &Source) -> Result<Finding> {
+    let judge = |url: &str, answer: Answer| match (answer.status, &answer.result) {
+        (200, Some(_)) => Ok(Fine(format!("{url} takes the current secret"))),
+        (401, Some(_)) => bail!("{url} refuses the current secret; run `albumhook config push`, or `serve` on this file, and check the clock"),
+        (503, Some(_)) => bail!("{url} cannot read its configuration; run `albumhook config push`, or mend the file that `serve` reads"),
+        _ => bail!("{url} answers {answer}; check public_url, and that your proxy passes the path on unchanged"),
+    };
+    let (direct, public) = (client.context.url.clone() + &source.route(), client.context.public_route(source));
+    let finding = judge(&direct, client.deliver(source, PROBE).await?)?;
+    if public == direct {
+        return Ok(finding);
+    }
+    match client.deliver_to(&public, source, PROBE).await {
+        Ok(answer) => judge(&public, answer),
+        // Many networks do not let a server reach its own public address.
+        Err(error) => Ok(Warning(format!("{direct} works, but {public} cannot be reached from here ({}); check DNS and HTTPS", cause(error)))),
+    }
+}
+
+async fn telegram_webhook(client: &Client<'_>, source: &Source) -> Result<Finding> {
+    let (info, url) = (telegram(client, source, "getWebhookInfo", json!({})).await?, client.context.public_route(source));
+    let register = format!("run `albumhook register {}`", source.name);
+    ensure!(info["url"].as_str().is_some_and(|url| !url.is_empty()), "the bot has no webhook; {register}");
+    ensure!(info["url"] == url, "Telegram calls {}, not {url}; {register}", shown_url(source, &info["url"]));
+    let pending = info["pending_update_count"].as_u64().unwrap_or(0);
+    let failed_at = info["last_error_date"].as_i64().and_then(Time::from_seconds);
+    if info["last_error_message"].is_string() && (pending > 0 || failed_at.is_none_or(|at| SystemClock.now().since(at) < RECENT)) {
+        let error = shown_url(source, &info["last_error_message"]);
+        let remedy = if error.contains("401") { register } else { "check that public_url is reachable over HTTPS".into() };
+        ensure!(pending == 0, "{pending} updates are waiting, and Telegram's last error was \"{error}\"; {remedy}");
+        return Ok(Warning(format!("nothing is waiting, but Telegram's last error was \"{error}\"; if it recurs, {remedy}")));
+    }
+    Ok(Fine(format!("Telegram calls {url}, with {pending} updates waiting")))
+}
+
+async fn unifyport_endpoint(client: &Client<'_>, source: &Source) -> Result<Finding> {
+    let (name, url) = (&source.name, client.context.public_route(source));
+    if source.api_key.is_none() {
+        return Ok(Warning(format!("not checked; set sources.{name}.api_key")));
+    }
+    let all = endpoints(client, source).await?;
+    let ours: Vec<_> = all.iter().filter(|endpoint| endpoint["url"] == url && endpoint["status"] == "active").collect();
+    let register = format!("run `albumhook register {name}`");
+    match ours[..] {
+        [] => {
+            let listed = all.iter().map(|other| format!("{} {} {}", shown(&other["id"]), shown(&other["status"]), shown_url(source, &other["url"])));
+            bail!("no active endpoint calls {url} (there are: [{}]); {register}", listed.collect::<Vec<_>>().join(", "))
+        }
+        _ if ours.iter().any(|endpoint| endpoint["signing_enabled"] == false) => bail!("signing is off, so every event is refused; {register}"),
+        [_] => Ok(Fine(format!("UnifyPort calls {url}; an account with an endpoint of its own does not use this one"))),
+        _ => Ok(Warning(format!("{} endpoints call {url}, so each event comes again; remove all but one in UnifyPort", ours.len()))),
+    }
+}
+
+/// OPTIONS has no body and no signature, so no app can take it for a notification.
+async fn destination(client: &Client<'_>, destination: Option<&Destination>) -> Result<Finding> {
+    let Some(Destination { url, .. }) = destination else {
+        return Ok(Warning("there is none, so albums are stored and not sent; set deliver_to".into()));
+    };
+    let host = url.origin().ascii_serialization();
+    match client.http.request(Method::OPTIONS, url.clone()).timeout(Duration::from_secs(10)).send().await {
+        Err(error) => bail!("{host} cannot be reached from here ({}); start the app, or mend deliver_to.url", cause(error)),
+        Ok(response) => match response.status().as_u16() {
+            status @ 502..=504 => bail!("{host} answers {status}; start the app behind that proxy"),
+            status @ (300..400 | 404) => Ok(Warning(format!("{host} answers {status} to OPTIONS; check the path in deliver_to.url"))),
+            _ => Ok(Fine(format!("{host} answers"))),
+        },
+    }
+}
+
+async fn undelivered(client: &Client<'_>, source: &Source) -> Result<Finding> {
+    let name = source.name.as_str();
+    let newest = async |state| anyhow::Ok(client.list("notifications", &[("source", name), ("state", state)], 10, None).await?.0);
+    let send = |state| format!("`albumhook notifications send --source {name} --state {state}`");
+    if let Some(dead) = newest("dead").await?.first() {
+        bail!("some are dead, the newest because {}; mend the app, then run {}", shown(&dead["last_error"]), send("dead"));
+    }
+    if let Some(failing) = newest("pending").await?.iter().find(|pending| pending["last_error"].is_string()) {
+        return Ok(Warning(format!("some are being retried, because {}; check the app and its secret", shown(&failing["last_error"]))));
+    }
+    Ok(match newest("held").await?.is_empty() {
+        true => Fine("none is dead, failing or held".into()),
+        false => Warning(format!("some are held; release them in the console, or with {}", send("held"))),
+    })
+}

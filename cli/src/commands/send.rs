@@ -1,0 +1,81 @@
+//! `send` and `sign`: payloads from files, with the credential that the platform would give them.
+
+use std::{io::Read, path::{Path, PathBuf}};
+
+use albumhook_core::{config::Source, limits};
+use albumhook_service::ports::{Clock, SystemClock};
+use anyhow::{Context as _, Result, bail, ensure};
+use serde_json::{Value, value::RawValue};
+
+use crate::{
+    client::Client,
+    context::Context,
+    terminal::{self, say},
+};
+
+/// The most that is read from one file.
+const FILE_BYTES: u64 = 256 << 20;
+
+pub async fn send(client: &Client<'_>, source: &Source, files: &[PathBuf], raw: bool) -> Result<()> {
+    // Every file is read first, so that a fault in the last does not leave an album half sent.
+    let mut all = Vec::new();
+    for path in files {
+        let name = terminal::text(&path.display().to_string());
+        let payloads = read(path).and_then(|bytes| if raw { Ok(vec![bytes]) } else { payloads(&bytes) }).context(name.clone())?;
+        let several = payloads.len() > 1;
+        for (number, payload) in (1..).zip(payloads) {
+            let name = if several { format!("{name} #{number}") } else { name.clone() };
+            ensure!(payload.len() <= limits::BODY_BYTES, "{name}: a payload may be at most 4 MiB");
+            all.push((name, payload));
+        }
+    }
+    let mut quarantined = 0;
+    for (name, payload) in &all {
+        let answer = client.deliver(source, payload).await?;
+        say!("{name}: {answer}")?;
+        match (answer.status, answer.result.as_deref()) {
+            (200, Some(result)) => quarantined += usize::from(result.starts_with("quarantined")),
+            (401, Some(_)) => bail!("the route refused the credential; is the system running on this configuration?"),
+            _ => bail!("{name} was not stored, and what follows it was not sent; it is safe to send everything again"),
+        }
+    }
+    let shape = "a Telegram Update needs an integer update_id, and a UnifyPort event an id and a type";
+    ensure!(quarantined == 0, "{quarantined} of {} went to the quarantine; {shape}", all.len());
+    Ok(())
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let reader: Box<dyn Read> = if path == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+    let mut bytes = Vec::new();
+    reader.take(FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= FILE_BYTES, "a file may be at most 256 MiB; split it");
+    Ok(bytes)
+}
+
+fn text(bytes: &[u8]) -> Result<&str> {
+    Ok(str::from_utf8(bytes).ok().context("it is not UTF-8; save it as UTF-8")?.trim_start_matches('\u{feff}'))
+}
+
+/// The payloads in a file: one, an array of them, or one after another. Each keeps its bytes.
+fn payloads(bytes: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let mut payloads = Vec::new();
+    for value in serde_json::Deserializer::from_str(text(bytes)?).into_iter::<&RawValue>() {
+        let value = value.context("it is not valid JSON; mend it, or pass --raw to send it as it is")?;
+        let values = serde_json::from_str::<Vec<&RawValue>>(value.get()).unwrap_or_else(|_| vec![value]);
+        payloads.extend(values.iter().map(|value| value.get().as_bytes().to_vec()));
+    }
+    ensure!(!payloads.is_empty(), "it holds no payload");
+    Ok(payloads)
+}
+
+pub fn sign(context: &Context, path: &Path) -> Result<()> {
+    let event = read(path).and_then(|bytes| Ok(serde_json::from_str::<Value>(text(&bytes)?)?));
+    let mut event = event.with_context(|| path.display().to_string())?;
+    let parts = event["rawPath"].as_str().zip(event["body"].as_str()).filter(|_| event["headers"].is_object());
+    let (route, body) = parts.context("this is no HTTP API event: it needs rawPath, headers and body, as those in events/ have")?;
+    let source = context.source(route.rsplit('/').next().unwrap_or_default())?;
+    for (name, value) in source.kind.sign(source, body.as_bytes(), SystemClock.now()) {
+        event["headers"][name] = value.into();
+    }
+    Ok(terminal::json(&event)?)
+}

@@ -1,0 +1,77 @@
+//! What most commands need: the configuration, and where the running system is.
+
+use std::{
+    io::ErrorKind,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::Path,
+};
+
+use albumhook_aws::Stack;
+use albumhook_core::config::{Config, Source};
+use anyhow::{Context as _, Result, anyhow};
+use aws_config::BehaviorVersion;
+
+use crate::args::Place;
+
+pub fn read_config(path: &Path) -> Result<Config> {
+    let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => anyhow!("there is no such file; run `albumhook init`, or pass --config FILE"),
+        ErrorKind::InvalidData => anyhow!("it is not UTF-8; save it as UTF-8"),
+        _ => error.into(),
+    });
+    let config = text.and_then(|text| Ok(Config::parse(&text, &|name| std::env::var(name).ok())?));
+    config.with_context(|| path.display().to_string())
+}
+
+/// The URL at which this machine reaches a listener.
+pub fn local_url(mut address: SocketAddr) -> String {
+    match address.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    format!("http://{address}")
+}
+
+pub fn base(url: &url::Url) -> String {
+    url.as_str().trim_end_matches('/').into()
+}
+
+pub struct Context {
+    pub config: Config,
+    pub stack: Option<Stack>,
+    /// Where commands reach the running system, with no slash at its end.
+    pub url: String,
+}
+
+impl Context {
+    pub async fn new(place: &Place) -> Result<Self> {
+        let config = read_config(&place.config)?;
+        let stack = match &place.stack {
+            Some(name) => Some(find_stack(name).await?),
+            None => None,
+        };
+        let url = place.url.as_ref().map(base).or_else(|| Some(stack.as_ref()?.url().into()));
+        Ok(Self { url: url.unwrap_or_else(|| local_url(config.listen)), config, stack })
+    }
+
+    pub fn source(&self, name: &str) -> Result<&Source> {
+        self.config.sources.get(name).with_context(|| {
+            let known = self.config.sources.keys().map(String::as_str).collect::<Vec<_>>();
+            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+            format!("there is no source {name:?}; add [sources.{name}] to the configuration, which has: {known}")
+        })
+    }
+
+    /// The URL that the platform is to call for a source.
+    pub fn public_route(&self, source: &Source) -> String {
+        self.config.public_url.as_ref().map_or_else(|| self.url.clone(), base) + &source.route()
+    }
+}
+
+async fn find_stack(name: &str) -> Result<Stack> {
+    let sdk = aws_config::defaults(BehaviorVersion::latest()).http_client(albumhook_aws::http_client()).load().await;
+    let region = sdk.region().context("no AWS region is set; export AWS_REGION, or choose a profile with AWS_PROFILE")?.to_string();
+    let stack = Stack::find(sdk, name).await.context("check your AWS credentials")?;
+    stack.with_context(|| format!("there is no albumhook stack {name:?} in {region}; check the name and the region, or run `sam deploy`"))
+}

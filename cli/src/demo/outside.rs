@@ -1,0 +1,42 @@
+//! The world around the demo, on loopback: the Bot API, a file host and a sample app.
+
+use albumhook_core::{Secret, standard_webhooks};
+use anyhow::Result;
+use axum::{
+    Json, Router,
+    body::Bytes,
+    extract::Path,
+    http::{HeaderMap, StatusCode},
+    routing::{get, post},
+};
+use serde_json::{Value, json};
+use tokio::{net::TcpListener, sync::mpsc};
+
+use super::picture;
+
+/// Starts it. Returns its URL, and the notifications that the app has verified.
+pub async fn start(secrets: Vec<Secret>) -> Result<(String, mpsc::UnboundedReceiver<Value>)> {
+    let (heard, notifications) = mpsc::unbounded_channel();
+    let app = move |headers: HeaderMap, body: Bytes| async move {
+        let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let expected = standard_webhooks::signature(&secrets, header("webhook-id"), header("webhook-timestamp").parse().unwrap_or(0), &body);
+        let verified = Secret::new(expected).matches(header("webhook-signature").as_bytes());
+        let taken = verified && serde_json::from_slice(&body).is_ok_and(|notification| heard.send(notification).is_ok());
+        if taken { StatusCode::NO_CONTENT } else { StatusCode::UNAUTHORIZED }
+    };
+    let get_file = |Json(asked): Json<Value>| async move { Json(json!({ "ok": true, "result": { "file_path": asked["file_id"] } })) };
+    let router = Router::new()
+        .route("/app", post(app))
+        .route("/{bot}/getFile", post(get_file))
+        .route("/file/{bot}/{number}", get(|Path((_, name)): Path<(String, String)>| file(name)))
+        .route("/media/{number}", get(|Path(name): Path<String>| file(name)));
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let url = format!("http://{}", listener.local_addr()?);
+    tokio::spawn(async { axum::serve(listener, router).await });
+    Ok((url, notifications))
+}
+
+/// A picture for a number; any other name has expired.
+async fn file(name: String) -> Result<Vec<u8>, StatusCode> {
+    picture::png(name.parse().map_err(|_| StatusCode::GONE)?).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+}

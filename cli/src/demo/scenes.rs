@@ -1,0 +1,74 @@
+//! What the demo sends.
+
+use albumhook_service::ports::{Clock, SystemClock};
+use serde_json::{Value, json};
+
+pub struct Scene {
+    pub title: &'static str,
+    pub source: &'static str,
+    pub deliveries: Vec<Value>,
+    /// How many notifications they make.
+    pub notifications: usize,
+}
+
+fn update(id: u32, content: Value) -> Value {
+    let (chat, from) = (json!({ "id": 5550001, "type": "private" }), json!({ "id": 5550001, "is_bot": false, "first_name": "Customer" }));
+    let mut message = json!({ "message_id": id, "date": 1_790_000_000, "chat": chat, "from": from });
+    for (name, value) in content.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+        message[name] = value.clone();
+    }
+    json!({ "update_id": 880_000 + id, "message": message })
+}
+
+fn photo(id: u32, caption: Option<&str>) -> Value {
+    let sizes = json!([{ "file_id": id.to_string(), "file_unique_id": format!("u{id}"), "width": 480, "height": 360 }]);
+    update(id, json!({ "media_group_id": "7100200300", "photo": sizes, "caption": caption }))
+}
+
+fn image(host: &str, chat: &str, (id, index, total): (&str, u32, u32), file: &str, text: Option<&str>) -> Value {
+    let attachment = json!({ "type": "image", "mimetype": "image/png", "url": format!("{host}/media/{file}") });
+    let album = json!({ "id": "album-1", "index": index, "total": total });
+    let message = json!({ "id": id, "type": "image", "direction": "inbound", "text": text, "attachments": [attachment], "album": album });
+    json!({
+        "id": format!("event-{id}"), "type": "message.received", "provider": "whatsapp", "account_id": "demo",
+        "occurred_at": SystemClock.now().to_string(),
+        "data": { "conversation": { "id": chat }, "sender": { "id": chat }, "message": message },
+    })
+}
+
+pub fn all(host: &str) -> Vec<Scene> {
+    let repeated = image(host, "15550100", ("B", 1, 3), "7", None);
+    let question = update(15, json!({ "text": "Can you print these on canvas?" }));
+    vec![
+        Scene {
+            title: "Telegram: three photos, shuffled and one repeated, then a question",
+            source: "shop",
+            deliveries: vec![photo(12, None), photo(11, Some("From our hike")), photo(12, None), photo(13, Some("and the night after")), question],
+            notifications: 2,
+        },
+        Scene { title: "Telegram: a fourth photo of that album comes late", source: "shop", deliveries: vec![photo(14, None)], notifications: 1 },
+        Scene {
+            title: "WhatsApp: an album that announces three photos, out of order and one repeated",
+            source: "support",
+            deliveries: vec![
+                image(host, "15550100", ("C", 2, 3), "9", None),
+                repeated.clone(),
+                repeated,
+                image(host, "15550100", ("A", 0, 3), "5", Some("The view from plot 7")),
+            ],
+            notifications: 1,
+        },
+        Scene {
+            title: "WhatsApp: three are announced, two come, and one of those has an expired URL",
+            source: "support",
+            deliveries: vec![image(host, "15550199", ("D", 0, 3), "16", Some("Is this one still free?")), image(host, "15550199", ("E", 1, 3), "gone", None)],
+            notifications: 1,
+        },
+        Scene {
+            title: "WhatsApp: the third comes late",
+            source: "support",
+            deliveries: vec![image(host, "15550199", ("F", 2, 3), "20", None)],
+            notifications: 1,
+        },
+    ]
+}

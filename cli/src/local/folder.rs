@@ -1,0 +1,157 @@
+//! The blobs port on a folder, and the route that serves its signed URLs.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use albumhook_core::Secret;
+use albumhook_service::{
+    Error, Result,
+    ports::{Blobs, Clock, SystemClock, URL_LIFETIME, Upload, disposition},
+};
+use async_trait::async_trait;
+use axum::{
+    Router,
+    body::Body,
+    extract::State,
+    http::{StatusCode, Uri, header},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use bytes::Bytes;
+use futures_util::TryStreamExt;
+use tempfile::NamedTempFile;
+use tokio::io::AsyncWriteExt;
+use tokio_util::io::ReaderStream;
+
+/// Objects as files under `blobs/`. Each is written under `incoming/` first, and moved when it is whole.
+pub struct Folder {
+    blobs: PathBuf,
+    incoming: PathBuf,
+    base_url: String,
+    key: Secret,
+}
+
+fn failed(error: io::Error) -> Error {
+    Error::Unavailable("the data folder", error.kind().to_string())
+}
+
+fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Puts a finished file in its place, so that it and the folders up to `root` survive a power cut.
+fn publish(file: NamedTempFile, path: &Path, root: &Path) -> io::Result<()> {
+    file.as_file().sync_all()?;
+    fs::create_dir_all(path.parent().unwrap_or(root))?;
+    file.persist(path)?;
+    let mut folders = path.ancestors().skip(1).take_while(|folder| cfg!(unix) && folder.starts_with(root));
+    folders.try_for_each(|folder| fs::File::open(folder)?.sync_all())
+}
+
+impl Folder {
+    /// The objects under `data_dir`, whose URLs begin with `base_url`.
+    pub fn open(data_dir: &Path, base_url: String) -> anyhow::Result<Self> {
+        let (blobs, incoming, key_file) = (data_dir.join("blobs"), data_dir.join("incoming"), data_dir.join("url.key"));
+        unless_absent(fs::remove_dir_all(&incoming))?;
+        fs::create_dir_all(&incoming)?;
+        fs::create_dir_all(&blobs)?;
+        if !key_file.exists() {
+            let file = NamedTempFile::new_in(&incoming)?;
+            fs::write(&file, crate::hex(&crate::random_bytes()?))?;
+            publish(file, &key_file, data_dir)?;
+        }
+        Ok(Self { blobs, incoming, base_url, key: Secret::new(fs::read_to_string(key_file)?) })
+    }
+
+    /// `GET /files/...`.
+    pub fn router(self: Arc<Self>) -> Router {
+        Router::new().route("/files/{*key}", get(serve)).with_state(self)
+    }
+}
+
+#[async_trait]
+impl Blobs for Folder {
+    async fn put(&self, Upload { key, mut chunks, .. }: Upload<'_>) -> Result<()> {
+        let file = NamedTempFile::new_in(&self.incoming).map_err(failed)?;
+        let mut writer = tokio::fs::File::from_std(file.as_file().try_clone().map_err(failed)?);
+        while let Some(chunk) = chunks.try_next().await? {
+            writer.write_all(&chunk).await.map_err(failed)?;
+        }
+        writer.flush().await.map_err(failed)?;
+        let (path, root) = (self.blobs.join(key), self.blobs.clone());
+        let published = tokio::task::spawn_blocking(move || publish(file, &path, &root)).await;
+        published.unwrap_or_else(|error| Err(error.into())).map_err(failed)
+    }
+
+    async fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        Ok(unless_absent(tokio::fs::read(self.blobs.join(key)).await).map_err(failed)?.map(Bytes::from))
+    }
+
+    async fn delete(&self, key: &str) -> Result<()> {
+        unless_absent(tokio::fs::remove_file(self.blobs.join(key)).await).map(drop).map_err(failed)
+    }
+
+    async fn clear(&self, folder: &str) -> Result<()> {
+        unless_absent(tokio::fs::remove_dir_all(self.blobs.join(folder)).await).map(drop).map_err(failed)
+    }
+
+    async fn url(&self, key: &str, media_type: Option<&str>) -> Result<String> {
+        let expires = (SystemClock.now() + URL_LIFETIME).seconds().to_string();
+        let mut query = url::form_urlencoded::Serializer::new(String::new());
+        let query = query.extend_pairs(media_type.map(|kind| ("type", kind))).append_pair("expires", &expires).finish();
+        let signature = self.key.sign(&[key.as_bytes(), b"?", query.as_bytes()]);
+        Ok(format!("{}/files/{key}?{query}&signature={signature}", self.base_url))
+    }
+
+    fn bucket(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// The signature covers the key as it is written, so no path but one of ours gets past it.
+async fn serve(State(folder): State<Arc<Folder>>, uri: Uri) -> Result<Response, StatusCode> {
+    let key = uri.path().strip_prefix("/files/").unwrap_or_default();
+    let (query, signature) = uri.query().and_then(|query| query.rsplit_once("&signature=")).ok_or(StatusCode::FORBIDDEN)?;
+    let field = |name| url::form_urlencoded::parse(query.as_bytes()).find(|(found, _)| found == name).map(|(_, value)| value);
+    let expires: i64 = field("expires").and_then(|expires| expires.parse().ok()).unwrap_or(0);
+    if !folder.key.signed(&[key.as_bytes(), b"?", query.as_bytes()], signature.as_bytes()) || expires < SystemClock.now().seconds() {
+        return Err(StatusCode::FORBIDDEN);
+    }
+    let unavailable = |_| StatusCode::SERVICE_UNAVAILABLE;
+    let file = unless_absent(tokio::fs::File::open(folder.blobs.join(key)).await).map_err(unavailable)?.ok_or(StatusCode::NOT_FOUND)?;
+    let (length, media_type) = (file.metadata().await.map_err(unavailable)?.len().to_string(), field("type"));
+    let (content_type, disposition) = disposition(media_type.as_deref());
+    let headers = [
+        (header::CONTENT_TYPE, content_type),
+        (header::CONTENT_DISPOSITION, disposition),
+        (header::CONTENT_LENGTH, &length),
+        (header::CACHE_CONTROL, "private, no-store"),
+        // Files share an origin with the console, so nothing in one may ever run.
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CONTENT_SECURITY_POLICY, "sandbox"),
+    ];
+    Ok((headers, Body::from_stream(ReaderStream::with_capacity(file, 64 << 10))).into_response())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_url_is_refused_once_it_has_expired() {
+        let data = tempfile::tempdir().unwrap();
+        let folder = Arc::new(Folder::open(data.path(), String::new()).unwrap());
+        fs::write(folder.blobs.join("a"), "bytes").unwrap();
+        for (seconds, expected) in [(5, Ok(StatusCode::OK)), (-5, Err(StatusCode::FORBIDDEN))] {
+            let signed = format!("a?expires={}", SystemClock.now().seconds() + seconds);
+            let uri = format!("/files/{signed}&signature={}", folder.key.sign(&[signed.as_bytes()]));
+            assert_eq!(serve(State(folder.clone()), uri.parse().unwrap()).await.map(|reply| reply.status()), expected);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! HTTP/1.1 on a listener, with limits on connections and slow clients.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use tokio::{
+    io::AsyncWriteExt,
+    net::{TcpListener, TcpStream},
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+/// Connections that are served at once. As many more are told to come back; any beyond those are closed.
+const CONNECTIONS: usize = 1024;
+/// How long a client has to send a request's headers, which is also how long a connection may idle.
+const HEADER_DEADLINE: Duration = Duration::from_secs(15);
+const HEADER_BYTES: usize = 64 << 10;
+/// A connection takes no new request after this, and is cut after as long again. That ends a client that never reads.
+const LIFETIME: Duration = Duration::from_secs(600);
+
+const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nalbumhook-result: unavailable\r\nretry-after: 1\r\n\
+                      content-length: 0\r\nconnection: close\r\n\r\n";
+
+/// Serves until `stop`, and returns when the requests that had begun are answered.
+pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
+    let (served, refused) = (Arc::new(Semaphore::new(CONNECTIONS)), Arc::new(Semaphore::new(CONNECTIONS)));
+    let answering = TaskTracker::new();
+    while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+        let Ok((mut stream, _)) = accepted else {
+            // Out of file descriptors, most likely. Some will be free in a moment.
+            sleep(Duration::from_millis(50)).await;
+            continue;
+        };
+        if let Ok(place) = served.clone().try_acquire_owned() {
+            let (router, stop, token) = (router.clone(), stop.child_token(), answering.token());
+            tokio::spawn(async move {
+                answer(&mut stream, router, &stop).await;
+                drop(token);
+                linger(stream).await;
+                drop(place);
+            });
+        } else if let Ok(place) = refused.clone().try_acquire_owned() {
+            tokio::spawn(async move {
+                if stream.write_all(BUSY).await.is_ok() {
+                    linger(stream).await;
+                }
+                drop(place);
+            });
+        }
+    }
+    drop(listener);
+    answering.close();
+    answering.wait().await;
+}
+
+async fn answer(stream: &mut TcpStream, router: Router, stop: &CancellationToken) {
+    // Without this, a reply can wait 40 ms for an acknowledgement. With it failing, we are only slower.
+    let _ = stream.set_nodelay(true);
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(HEADER_DEADLINE).max_buf_size(HEADER_BYTES);
+    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
+    // How a connection ends is its client's business, so errors are not looked at.
+    if !matches!(timeout(LIFETIME, stop.run_until_cancelled(connection.as_mut())).await, Ok(Some(_))) {
+        connection.as_mut().graceful_shutdown();
+        let _ = timeout(LIFETIME, connection).await;
+    }
+}
+
+/// Closing a socket with unread bytes resets it, and the client may lose our reply: a 413, above all.
+async fn linger(mut stream: TcpStream) {
+    if stream.shutdown().await.is_ok() {
+        let _ = timeout(Duration::from_secs(2), tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+    }
+}

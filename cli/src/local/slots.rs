@@ -1,0 +1,59 @@
+//! Where SQLite keeps the items' bodies, so that an erased one leaves no copy behind.
+//!
+//! `secure_delete` zeroes a row where it is now. But SQLite moves rows between pages as a tree grows and shrinks,
+//! and can leave their old bytes in a page's unused space. So bodies live in a table whose rows never move: a row is
+//! only ever added at the end, or overwritten with one of the same size. A freed one is zeroed, and used again.
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+pub const SCHEMA: &str = "
+    CREATE TABLE slots (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
+    CREATE TABLE free_slots (size INTEGER NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (size, id)) WITHOUT ROWID;
+";
+
+/// A slot, and the length of the body in it.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub id: i64,
+    pub length: usize,
+}
+
+/// The size of the slot for a body: at most a quarter more than it needs, once it is past a kilobyte.
+fn size(length: usize) -> usize {
+    if length <= 32 { 32 } else { length.next_multiple_of((length.next_power_of_two() / 8).max(256)) }
+}
+
+/// Stores a body in place of `old`, and returns the id of its slot.
+pub fn store(connection: &Connection, old: Option<Slot>, body: &[u8]) -> rusqlite::Result<i64> {
+    let mut padded = body.to_vec();
+    padded.resize(size(body.len()), 0);
+    let reused = match old {
+        Some(old) if size(old.length) == padded.len() => Some(old.id),
+        _ => {
+            old.map(|old| free(connection, old)).transpose()?;
+            take(connection, padded.len())?
+        }
+    };
+    match reused {
+        Some(id) => overwrite(connection, id, &padded).map(|()| id),
+        None => connection.prepare_cached("INSERT INTO slots (body) VALUES (?)")?.insert([padded]),
+    }
+}
+
+pub fn free(connection: &Connection, slot: Slot) -> rusqlite::Result<()> {
+    overwrite(connection, slot.id, &vec![0; size(slot.length)])?;
+    connection.prepare_cached("INSERT INTO free_slots VALUES (?, ?)")?.execute(params![size(slot.length), slot.id]).map(drop)
+}
+
+fn take(connection: &Connection, size: usize) -> rusqlite::Result<Option<i64>> {
+    let mut newest = connection.prepare_cached("SELECT id FROM free_slots WHERE size = ? ORDER BY id DESC LIMIT 1")?;
+    let id = newest.query_row([size], |row| row.get(0)).optional()?;
+    if let Some(id) = id {
+        connection.prepare_cached("DELETE FROM free_slots WHERE size = ? AND id = ?")?.execute(params![size, id])?;
+    }
+    Ok(id)
+}
+
+fn overwrite(connection: &Connection, id: i64, padded: &[u8]) -> rusqlite::Result<()> {
+    connection.prepare_cached("UPDATE slots SET body = ? WHERE id = ?")?.execute(params![padded, id]).map(drop)
+}

@@ -1,0 +1,147 @@
+//! The queue port on tokio tasks. Hints die with the process, and `Service::resume` makes them again.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak},
+    time::Duration,
+};
+
+use albumhook_core::{AlbumKey, ConversationKey};
+use albumhook_service::{Error, Hint, Lane, Meter, Metric, Registry, Result, Service, Work, ports::Queue};
+use async_trait::async_trait;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_util::task::TaskTracker;
+
+/// The most hints that are held. Work past this is left to the sweeper, so a backlog costs disk and not memory.
+const HELD: usize = 100_000;
+/// The waits between the five tries at a hint whose step fails.
+const RETRIES: [u64; 4] = [1, 2, 5, 10];
+
+/// What a step must have a share of before it runs.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Gate {
+    /// Two steps on one album would only race each other.
+    Album(AlbumKey),
+    /// One slow conversation cannot take all of its source's places.
+    Conversation(Lane, ConversationKey),
+    /// One slow source takes none of another's.
+    Source(Lane, String),
+}
+
+impl Gate {
+    fn places(&self) -> usize {
+        match self {
+            Self::Album(_) => 1,
+            Self::Conversation(..) => 16,
+            // These wait only for the disk, and more of them would take the processor from the routes.
+            Self::Source(Lane::Aggregator, _) => 32,
+            Self::Source(..) => 256,
+        }
+    }
+}
+
+#[derive(Default)]
+struct State {
+    held: usize,
+    /// Hints whose time has come and whose step has not begun. A repeat of one of them adds nothing.
+    waiting: HashSet<Work>,
+    gates: HashMap<Gate, Weak<Semaphore>>,
+    prune_at: usize,
+}
+
+pub struct Timers {
+    this: Weak<Self>,
+    service: OnceLock<Weak<Service>>,
+    registry: Arc<Registry>,
+    state: Mutex<State>,
+    /// The steps that a shutdown waits for.
+    running: TaskTracker,
+}
+
+impl Timers {
+    pub fn new(registry: Arc<Registry>) -> Arc<Self> {
+        let (service, state, running) = Default::default();
+        Arc::new_cyclic(|this| Self { this: this.clone(), service, registry, state, running })
+    }
+
+    /// The service is made from its queue, so the queue learns of it afterwards.
+    pub fn work_for(&self, service: &Arc<Service>) {
+        self.service.get_or_init(|| Arc::downgrade(service));
+    }
+
+    /// Starts no more steps, and returns when those that are running have ended. Downloads are not waited for.
+    pub async fn finish(&self) {
+        self.running.close();
+        self.running.wait().await;
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn pass(&self, gate: Gate) -> Option<OwnedSemaphorePermit> {
+        let semaphore = {
+            let mut state = self.state();
+            if state.gates.len() > state.prune_at {
+                state.gates.retain(|_, semaphore| semaphore.strong_count() > 0);
+                state.prune_at = 1024 + 2 * state.gates.len();
+            }
+            let places = gate.places();
+            let entry = state.gates.entry(gate).or_default();
+            entry.upgrade().unwrap_or_else(|| {
+                let semaphore = Arc::new(Semaphore::new(places));
+                *entry = Arc::downgrade(&semaphore);
+                semaphore
+            })
+        };
+        semaphore.acquire_owned().await.ok()
+    }
+
+    /// Runs a hint's step, and says whether that is the end of the hint.
+    async fn step(&self, hint: &Hint) -> bool {
+        if !self.state().waiting.insert(hint.work) {
+            return true;
+        }
+        let lane = hint.work.lane();
+        let _album = match hint.work {
+            Work::Album(album, _) => self.pass(Gate::Album(album)).await,
+            _ => None,
+        };
+        let _conversation = self.pass(Gate::Conversation(lane, hint.work.conversation())).await;
+        let _source = self.pass(Gate::Source(lane, hint.source.clone())).await;
+        self.state().waiting.remove(&hint.work);
+        let Some(service) = self.service.get().and_then(Weak::upgrade).filter(|_| !self.running.is_closed()) else { return true };
+        let _running = (lane != Lane::Downloader).then(|| self.running.token());
+        Box::pin(service.work(hint)).await.is_ok()
+    }
+
+    async fn carry(&self, hint: Hint, delay: Duration) {
+        for wait in [delay].into_iter().chain(RETRIES.map(Duration::from_secs)) {
+            if !wait.is_zero() {
+                // A timer may fire a moment early by the clock of the day, and would then have to be set again.
+                tokio::time::sleep(wait + Duration::from_millis(1)).await;
+            }
+            if self.step(&hint).await {
+                return;
+            }
+        }
+        self.registry.record(Metric::DeadLetters, 1);
+    }
+}
+
+#[async_trait]
+impl Queue for Timers {
+    async fn send(&self, hints: Vec<(Hint, Duration)>) -> Result<()> {
+        for (hint, delay) in hints {
+            let mut state = self.state();
+            let full = || Error::Unavailable("the queue", "it is full".into());
+            let this = self.this.upgrade().filter(|_| state.held < HELD).ok_or_else(full)?;
+            state.held += 1;
+            tokio::spawn(async move {
+                this.carry(hint, delay).await;
+                this.state().held -= 1;
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+//! The `albumhook` command.
+
+fn main() -> std::process::ExitCode {
+    albumhook::main()
+}

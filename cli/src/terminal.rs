@@ -1,0 +1,86 @@
+//! Output for people. A sender's text must not be able to move the cursor or reorder a line.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::{Result, bail};
+use comfy_table::{Table, presets};
+use serde_json::Value;
+
+/// `println!`, with an error instead of a panic when the reader has gone.
+macro_rules! say {
+    ($($format:tt)*) => {{
+        use std::io::Write;
+        writeln!(std::io::stdout(), $($format)*)
+    }};
+}
+pub(crate) use say;
+
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text on one line, with control characters written out.
+pub fn text(raw: &str) -> String {
+    raw.chars().fold(String::new(), |mut shown, character| {
+        if is_unsafe(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+        shown
+    })
+}
+
+/// A JSON value as a table's cell, cut to `width` characters.
+pub fn cell(value: &Value, width: usize) -> String {
+    let whole = match value {
+        Value::Null => return "-".into(),
+        Value::String(string) => string.clone(),
+        other => other.to_string(),
+    };
+    let cut = whole.char_indices().nth(width).map(|(end, _)| format!("{}…", &whole[..end]));
+    text(&cut.unwrap_or(whole))
+}
+
+/// A JSON value, whole.
+pub fn shown(value: &Value) -> String {
+    cell(value, usize::MAX)
+}
+
+/// An RFC 3339 time, to the second.
+pub fn time(value: &Value) -> String {
+    shown(value).chars().take(19).collect::<String>().replace('T', " ")
+}
+
+pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).add_rows(rows);
+    if !header.is_empty() {
+        table.set_header(header);
+    }
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    say!("{}", table.trim_fmt())
+}
+
+/// JSON itself escapes only the first 32 control characters.
+pub fn json(value: &Value) -> io::Result<()> {
+    let escape = |character: char| match character {
+        _ if character != '\n' && is_unsafe(character) => format!("\\u{:04x}", u32::from(character)),
+        _ => character.into(),
+    };
+    say!("{}", format!("{value:#}").chars().map(escape).collect::<String>())
+}
+
+/// Asks before something that cannot be undone.
+pub fn confirm(question: &str, yes: bool) -> Result<()> {
+    if yes {
+        return Ok(());
+    }
+    eprint!("{question} This cannot be undone. [y/N] ");
+    io::stderr().flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    if !io::stdin().is_terminal() {
+        eprintln!();
+    }
+    if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+        bail!("nothing was erased; answer y, or pass --yes");
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! Tells the app, on hints from its queue.
+
+use albumhook_aws::{lambda, service};
+use albumhook_core::config::Role;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), lambda_runtime::Error> {
+    lambda::serve_queue(service(Role::Notifier)?).await
+}

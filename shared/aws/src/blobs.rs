@@ -1,0 +1,138 @@
+//! The blobs port on S3.
+
+use std::{sync::OnceLock, time::Duration};
+
+use albumhook_service::{
+    Error, Result,
+    ports::{Blobs, Chunks, URL_LIFETIME, Upload, disposition},
+};
+use async_trait::async_trait;
+use aws_sdk_s3::{
+    Client,
+    config::RequestChecksumCalculation,
+    operation::get_object::GetObjectError,
+    presigning::PresigningConfig,
+    types::{CompletedMultipartUpload, CompletedPart},
+};
+use aws_smithy_types::timeout::TimeoutConfig;
+use aws_types::SdkConfig;
+use bytes::Bytes;
+use futures_util::{TryStreamExt, future::try_join_all};
+
+use crate::sdk::unavailable;
+
+const NAME: &str = "S3";
+/// S3's least for any part but the last. An upload holds one part in memory.
+const PART_BYTES: usize = 5 << 20;
+
+/// The bucket of `template.yaml`.
+pub struct Bucket {
+    config: SdkConfig,
+    client: OnceLock<Client>,
+    name: String,
+}
+
+impl Bucket {
+    /// The bucket with this name.
+    pub fn new(config: &SdkConfig, name: String) -> Self {
+        Self { config: config.clone(), client: OnceLock::new(), name }
+    }
+
+    /// Built when it is first needed, which for a route is almost never.
+    fn client(&self) -> &Client {
+        self.client.get_or_init(|| {
+            let timeouts = TimeoutConfig::builder().connect_timeout(Duration::from_secs(2));
+            let config = aws_sdk_s3::config::Builder::from(&self.config)
+                .timeout_config(timeouts.operation_attempt_timeout(Duration::from_secs(30)).build())
+                // The signature already covers the SHA-256 of each body.
+                .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
+                .force_path_style(self.config.endpoint_url().is_some());
+            Client::from_conf(config.build())
+        })
+    }
+
+    async fn put_parts(&self, key: &str, id: &str, first: Vec<u8>, chunks: &mut Chunks<'_>) -> Result<()> {
+        let (mut parts, mut part) = (Vec::new(), first);
+        for number in 1.. {
+            let call = self.client().upload_part().bucket(&self.name).key(key).upload_id(id).part_number(number);
+            let tag = call.body(part.into()).send().await.map_err(unavailable(NAME))?.e_tag;
+            parts.push(CompletedPart::builder().part_number(number).set_e_tag(tag).build());
+            part = read_part(chunks).await?;
+            if part.is_empty() {
+                break;
+            }
+        }
+        let parts = CompletedMultipartUpload::builder().set_parts(Some(parts)).build();
+        let call = self.client().complete_multipart_upload().bucket(&self.name).key(key).upload_id(id);
+        call.multipart_upload(parts).send().await.map(drop).map_err(unavailable(NAME))
+    }
+}
+
+/// A part's worth of the stream, or less at its end.
+async fn read_part(chunks: &mut Chunks<'_>) -> Result<Vec<u8>> {
+    let mut part = Vec::new();
+    while part.len() < PART_BYTES
+        && let Some(chunk) = chunks.try_next().await?
+    {
+        part.extend_from_slice(&chunk);
+    }
+    Ok(part)
+}
+
+#[async_trait]
+impl Blobs for Bucket {
+    async fn put(&self, Upload { key, media_type, chunks }: Upload<'_>) -> Result<()> {
+        let mut chunks: Chunks<'_> = Box::pin(futures_util::StreamExt::fuse(chunks));
+        let (first, (content_type, disposition)) = (read_part(&mut chunks).await?, disposition(media_type));
+        if first.len() < PART_BYTES {
+            let call = self.client().put_object().bucket(&self.name).key(key).body(first.into());
+            return call.content_type(content_type).content_disposition(disposition).send().await.map(drop).map_err(unavailable(NAME));
+        }
+        let call = self.client().create_multipart_upload().bucket(&self.name).key(key);
+        let reply = call.content_type(content_type).content_disposition(disposition).send().await.map_err(unavailable(NAME))?;
+        let id = reply.upload_id.unwrap_or_default();
+        let result = self.put_parts(key, &id, first, &mut chunks).await;
+        if result.is_err() {
+            // If this fails too, the bucket's lifecycle rule removes the parts.
+            let _ = self.client().abort_multipart_upload().bucket(&self.name).key(key).upload_id(id).send().await;
+        }
+        result
+    }
+
+    async fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        match self.client().get_object().bucket(&self.name).key(key).send().await {
+            Ok(reply) => match reply.body.collect().await {
+                Ok(body) => Ok(Some(body.into_bytes())),
+                Err(_) => Err(Error::Unavailable(NAME, "an object broke off".into())),
+            },
+            Err(error) if error.as_service_error().is_some_and(GetObjectError::is_no_such_key) => Ok(None),
+            Err(error) => Err(unavailable(NAME)(error)),
+        }
+    }
+
+    async fn delete(&self, key: &str) -> Result<()> {
+        self.client().delete_object().bucket(&self.name).key(key).send().await.map(drop).map_err(unavailable(NAME))
+    }
+
+    async fn clear(&self, folder: &str) -> Result<()> {
+        loop {
+            let call = self.client().list_objects_v2().bucket(&self.name).prefix(format!("{folder}/")).max_keys(50);
+            let reply = call.send().await.map_err(unavailable(NAME))?;
+            try_join_all(reply.contents().iter().filter_map(|object| object.key()).map(|key| self.delete(key))).await?;
+            if reply.is_truncated != Some(true) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The object's type and disposition were stored with it.
+    async fn url(&self, key: &str, _: Option<&str>) -> Result<String> {
+        let lifetime = PresigningConfig::expires_in(URL_LIFETIME).map_err(|error| Error::Unavailable(NAME, error.to_string()))?;
+        let request = self.client().get_object().bucket(&self.name).key(key).presigned(lifetime).await;
+        Ok(request.map_err(unavailable(NAME))?.uri().into())
+    }
+
+    fn bucket(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+}

@@ -1,0 +1,67 @@
+//! From Lambda's events to the service, and back.
+
+use std::sync::Arc;
+
+use albumhook_core::Platform;
+use albumhook_service::{Hint, Service};
+use futures_util::future::join_all;
+use lambda_http::{Body, Request};
+use lambda_runtime::{Error, LambdaEvent, service_fn};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{Value, json};
+
+/// Serves `POST /{platform}/{source}` for HTTP API. The function is the platform's, whatever the path says.
+pub async fn serve_route(service: Arc<Service>, platform: Platform) -> Result<(), Error> {
+    let handle = async |request: Request| {
+        let source = request.uri().path().rsplit('/').next().unwrap_or_default();
+        Ok::<_, Error>(service.receive(platform, source, request.headers(), request.body()).await.response::<Body>())
+    };
+    lambda_http::run(service_fn(&handle)).await
+}
+
+/// Serves the API and the console for HTTP API.
+pub async fn serve_api(service: Arc<Service>) -> Result<(), Error> {
+    lambda_http::run(albumhook_service::api_router(service, None)).await
+}
+
+/// Sweeps whenever the schedule fires.
+pub async fn serve_schedule(service: Arc<Service>) -> Result<(), Error> {
+    let handle = async |_: LambdaEvent<IgnoredAny>| service.sweep().await.map_err(Error::from);
+    lambda_runtime::run(service_fn(&handle)).await
+}
+
+/// Works through batches of hints from SQS.
+pub async fn serve_queue(service: Arc<Service>) -> Result<(), Error> {
+    let handle = async |event: LambdaEvent<Batch>| Ok::<_, Error>(work_batch(&service, event.payload).await);
+    lambda_runtime::run(service_fn(&handle)).await
+}
+
+/// As much of an SQS event as we use.
+#[derive(Deserialize)]
+pub struct Batch {
+    #[serde(rename = "Records")]
+    records: Vec<Record>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Record {
+    message_id: String,
+    body: String,
+}
+
+/// Runs a batch's hints side by side, each under its own deadline, and reports those that SQS should bring again.
+pub async fn work_batch(service: &Service, batch: Batch) -> Value {
+    let work = async |record: Record| {
+        let done = match serde_json::from_str::<Hint>(&record.body) {
+            Ok(hint) => service.work(&hint).await.is_ok(),
+            Err(_) => {
+                tracing::error!(sqs_message = record.message_id, "a queue message is not a hint");
+                false
+            }
+        };
+        (!done).then(|| json!({ "itemIdentifier": record.message_id }))
+    };
+    let failures = join_all(batch.records.into_iter().map(work)).await;
+    json!({ "batchItemFailures": failures.into_iter().flatten().collect::<Value>() })
+}

@@ -1,0 +1,21 @@
+//! albumhook's ports on DynamoDB, SQS and S3, its configuration in Parameter Store, and the Lambda handlers.
+
+mod blobs;
+mod environment;
+pub mod lambda;
+mod meter;
+mod parameters;
+mod queue;
+mod sdk;
+mod table;
+
+pub use self::{
+    blobs::Bucket,
+    environment::service,
+    meter::EmbeddedMetrics,
+    parameters::{Parameters, Stack},
+    queue::Queues,
+    sdk::{http_client, sdk_config},
+    table::DynamoTable,
+};
+pub use aws_types::SdkConfig;

@@ -1,0 +1,67 @@
+//! What the AWS clients have in common.
+
+use std::time::Duration;
+
+use albumhook_service::Error;
+use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
+use aws_sdk_dynamodb::{
+    config::{BehaviorVersion, IdentityCache, Region, SharedHttpClient, StalledStreamProtectionConfig},
+    error::{ProvideErrorMetadata, SdkError},
+};
+use aws_smithy_async::{rt::sleep::TokioSleep, time::SystemTimeSource};
+use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
+use aws_smithy_types::{retry::RetryConfig, timeout::TimeoutConfig};
+use aws_types::SdkConfig;
+
+/// rustls on ring, the same TLS stack as reqwest has here. It needs no warming up, unlike aws-lc.
+pub fn http_client() -> SharedHttpClient {
+    aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::Ring)).build_https()
+}
+
+/// The clients' configuration, from the variables that Lambda sets, which `env` gives.
+///
+/// `aws-config` would find the same, after setting up profile, SSO and metadata providers that a function never uses.
+pub fn sdk_config(env: &dyn Fn(&str) -> Option<String>) -> Result<SdkConfig, String> {
+    let required = |name| env(name).ok_or_else(|| format!("the environment variable {name} is not set"));
+    let (id, key) = (required("AWS_ACCESS_KEY_ID")?, required("AWS_SECRET_ACCESS_KEY")?);
+    // The SDK's own read timeout is far longer than any of our functions lives.
+    let timeouts = TimeoutConfig::builder().connect_timeout(Duration::from_secs(2)).operation_attempt_timeout(Duration::from_secs(5));
+    let mut config = SdkConfig::builder()
+        .behavior_version(BehaviorVersion::latest())
+        .region(Region::new(required("AWS_REGION")?))
+        .credentials_provider(SharedCredentialsProvider::new(Credentials::new(id, key, env("AWS_SESSION_TOKEN"), None, "env")))
+        .identity_cache(IdentityCache::no_cache())
+        .http_client(http_client())
+        .sleep_impl(TokioSleep::new())
+        .time_source(SystemTimeSource::new())
+        .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
+        .retry_config(RetryConfig::standard().with_initial_backoff(Duration::from_millis(50)))
+        .timeout_config(timeouts.build());
+    config.set_endpoint_url(env("AWS_ENDPOINT_URL"));
+    Ok(config.build())
+}
+
+/// Keeps only the kind of an SDK error. Its message can quote the request.
+pub fn unavailable<E: ProvideErrorMetadata, R>(service: &'static str) -> impl Fn(SdkError<E, R>) -> Error {
+    move |error| {
+        let kind = match &error {
+            SdkError::ServiceError(refusal) => refusal.err().code().unwrap_or("it answered with an error"),
+            SdkError::TimeoutError(_) => "it did not answer in time",
+            SdkError::DispatchFailure(_) => "it could not be reached, or there are no credentials",
+            SdkError::ConstructionFailure(_) => "the request could not be made",
+            _ => "its answer could not be read",
+        };
+        Error::Unavailable(service, kind.into())
+    }
+}
+
+/// The pauses before each try at what a batch call has left undone.
+pub fn pauses() -> impl Iterator<Item = Duration> {
+    [0, 25, 100, 400, 1000].into_iter().map(Duration::from_millis)
+}
+
+pub async fn pause(length: Duration) {
+    if !length.is_zero() {
+        tokio::time::sleep(length).await;
+    }
+}

@@ -1,0 +1,893 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: albumhook turns Telegram and WhatsApp photo albums into one webhook call.
+
+Parameters:
+  Architecture:
+    Type: String
+    Default: arm64
+    AllowedValues: [arm64, x86_64]
+    Description: Give the same value to `sam build` and `sam deploy`.
+  RequestsPerSecond:
+    Type: Number
+    Default: 500
+    MinValue: 1
+    Description: Each route's throttle. Both platforms try again after a 429.
+  BurstRequests:
+    Type: Number
+    Default: 1000
+    MinValue: 1
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365]
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: Subscribed to the alarm topic, if given.
+
+Conditions:
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [!Ref Architecture]
+    Environment:
+      # Names only. Secrets are in Parameter Store, where `albumhook config push` puts them.
+      Variables:
+        ALBUMHOOK_STACK: !Ref AWS::StackName
+        ALBUMHOOK_TABLE: !Ref Table
+        ALBUMHOOK_BUCKET: !Ref Bucket
+        ALBUMHOOK_AGGREGATOR_QUEUE: !Ref AggregatorQueue
+        ALBUMHOOK_DOWNLOADER_QUEUE: !Ref DownloaderQueue
+        ALBUMHOOK_NOTIFIER_QUEUE: !Ref NotifierQueue
+
+Resources:
+  # Storage. Both outlive the stack.
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      AttributeDefinitions:
+        - {AttributeName: p, AttributeType: S}
+        - {AttributeName: s, AttributeType: S}
+        - {AttributeName: dp, AttributeType: S}
+        - {AttributeName: ds, AttributeType: S}
+        - {AttributeName: lp, AttributeType: S}
+        - {AttributeName: ls, AttributeType: S}
+        - {AttributeName: cp, AttributeType: S}
+        - {AttributeName: cs, AttributeType: S}
+      KeySchema: [{AttributeName: p, KeyType: HASH}, {AttributeName: s, KeyType: RANGE}]
+      GlobalSecondaryIndexes:
+        - IndexName: due
+          KeySchema: [{AttributeName: dp, KeyType: HASH}, {AttributeName: ds, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: list
+          KeySchema: [{AttributeName: lp, KeyType: HASH}, {AttributeName: ls, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: sublist
+          KeySchema: [{AttributeName: cp, KeyType: HASH}, {AttributeName: cs, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+
+  # It has no versioning, so that what is erased is gone.
+  Bucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+          - ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}
+      OwnershipControls:
+        Rules: [{ObjectOwnership: BucketOwnerEnforced}]
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      LifecycleConfiguration:
+        Rules:
+          - Id: unfinished-uploads
+            Status: Enabled
+            AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}
+
+  BucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: !Ref Bucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
+            Condition:
+              Bool: {aws:SecureTransport: "false"}
+
+  # Queues of hints. Each visibility timeout is six times its function's timeout.
+
+  AggregatorQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 360
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt AggregatorDeadLetters.Arn, maxReceiveCount: 5}
+
+  AggregatorDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  DownloaderQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 1800
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DownloaderDeadLetters.Arn, maxReceiveCount: 5}
+
+  DownloaderDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  NotifierQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      VisibilityTimeout: 360
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt NotifierDeadLetters.Arn, maxReceiveCount: 5}
+
+  NotifierDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  # The HTTP API. It uses the $default stage, since a named one would appear in the path.
+
+  HttpApi:
+    Type: AWS::ApiGatewayV2::Api
+    Properties:
+      Name: !Ref AWS::StackName
+      ProtocolType: HTTP
+
+  Stage:
+    Type: AWS::ApiGatewayV2::Stage
+    Properties:
+      ApiId: !Ref HttpApi
+      StageName: $default
+      AutoDeploy: true
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RequestsPerSecond
+        ThrottlingBurstLimit: !Ref BurstRequests
+
+  # What `albumhook --stack NAME` reads.
+  StackParameter:
+    Type: AWS::SSM::Parameter
+    Properties:
+      Name: !Sub /albumhook/${AWS::StackName}/stack
+      Type: String
+      Value: !Sub >-
+        {"url": "${HttpApi.ApiEndpoint}",
+        "dead_letter_queues": ["${AggregatorDeadLetters}", "${DownloaderDeadLetters}", "${NotifierDeadLetters}"]}
+
+  # Functions, each with a role of its own. An action inside a DynamoDB transaction needs the permission of that
+  # action. Objects are named content-* (bodies too large for an item) or file-*; s3:ListBucket also lets a missing
+  # object read as missing. docs/performance.md gives the reasons for the memory sizes and timeouts.
+
+  TelegramFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: rust-cargolambda}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-telegram
+      CodeUri: functions/telegram
+      MemorySize: 256
+      Timeout: 29
+      Role: !GetAtt TelegramRole.Arn
+      LoggingConfig: {LogGroup: !Ref TelegramLogs}
+
+  TelegramLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-telegram
+      RetentionInDays: !Ref LogRetentionDays
+
+  TelegramRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: telegram
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt TelegramLogs.Arn
+              - Effect: Allow
+                Action: [ssm:GetParametersByPath]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/telegram
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/telegram/*
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject]
+                Resource: !Sub ${Bucket.Arn}/*/content-*
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
+
+  TelegramIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt TelegramFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  TelegramRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /telegram/{source}
+      Target: !Sub integrations/${TelegramIntegration}
+
+  TelegramPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref TelegramFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  UnifyportFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: rust-cargolambda}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-unifyport
+      CodeUri: functions/unifyport
+      MemorySize: 256
+      Timeout: 29
+      Role: !GetAtt UnifyportRole.Arn
+      LoggingConfig: {LogGroup: !Ref UnifyportLogs}
+
+  UnifyportLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-unifyport
+      RetentionInDays: !Ref LogRetentionDays
+
+  UnifyportRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: unifyport
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt UnifyportLogs.Arn
+              - Effect: Allow
+                Action: [ssm:GetParametersByPath]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/unifyport
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/unifyport/*
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject]
+                Resource: !Sub ${Bucket.Arn}/*/content-*
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
+
+  UnifyportIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt UnifyportFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  UnifyportRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /unifyport/{source}
+      Target: !Sub integrations/${UnifyportIntegration}
+
+  UnifyportPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref UnifyportFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  AggregatorFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: rust-cargolambda}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-aggregator
+      CodeUri: functions/aggregator
+      MemorySize: 256
+      Timeout: 60
+      Role: !GetAtt AggregatorRole.Arn
+      LoggingConfig: {LogGroup: !Ref AggregatorLogs}
+      # Lambda would cut a chain of hints after about 16 hops. The code bounds every chain itself.
+      RecursiveLoop: Allow
+      Events:
+        Hints:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt AggregatorQueue.Arn
+            BatchSize: 10
+            MaximumBatchingWindowInSeconds: 0
+            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  AggregatorLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-aggregator
+      RetentionInDays: !Ref LogRetentionDays
+
+  AggregatorRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: aggregator
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt AggregatorLogs.Arn
+              - Effect: Allow
+                Action: [ssm:GetParametersByPath]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker/*
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:BatchWriteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/*/content-*
+              - Effect: Allow
+                Action: [s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/*/file-*
+              - Effect: Allow
+                Action: [s3:ListBucket]
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt AggregatorQueue.Arn
+
+  SweeperFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: rust-cargolambda}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-sweeper
+      CodeUri: functions/sweeper
+      MemorySize: 256
+      Timeout: 60
+      Role: !GetAtt SweeperRole.Arn
+      LoggingConfig: {LogGroup: !Ref SweeperLogs}
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      Events:
+        EachMinute:
+          Type: Schedule
+          Properties: {Schedule: rate(1 minute)}
+
+  SweeperLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-sweeper
+      RetentionInDays: !Ref LogRetentionDays
+
+  SweeperRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: sweeper
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt SweeperLogs.Arn
+              - Effect: Allow
+                Action: [ssm:GetParametersByPath]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker/*
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:BatchWriteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:Query]
+                Resource: !Sub ${Table.Arn}/index/*
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/*/content-*
+              - Effect: Allow
+                Action: [s3:ListBucket]
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
+
+  DownloaderFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: rust-cargolambda}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-downloader
+      CodeUri: functions/downloader
+      MemorySize: 256
+      Timeout: 300
+      Role: !GetAtt DownloaderRole.Arn
+      LoggingConfig: {LogGroup: !Ref DownloaderLogs}
+      RecursiveLoop: Allow
+      Events:
+        Hints:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt DownloaderQueue.Arn
+            BatchSize: 10
+            MaximumBatchingWindowInSeconds: 0
+            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  DownloaderLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-downloader
+      RetentionInDays: !Ref LogRetentionDays
+
+  DownloaderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: downloader
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DownloaderLogs.Arn
+              - Effect: Allow
+                Action: [ssm:GetParametersByPath]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/downloader
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/downloader/*
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:BatchWriteItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [s3:GetObject]
+                Resource: !Sub ${Bucket.Arn}/*/content-*
+              - Effect: Allow
+                Action: [s3:PutObject, s3:AbortMultipartUpload, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/*/file-*
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn]
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt DownloaderQueue.Arn
+
+  NotifierFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: rust-cargolambda}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-notifier
+      CodeUri: functions/notifier
+      MemorySize: 256
+      Timeout: 60
+      Role: !GetAtt NotifierRole.Arn
+      LoggingConfig: {LogGroup: !Ref NotifierLogs}
+      RecursiveLoop: Allow
+      Events:
+        Hints:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt NotifierQueue.Arn
+            BatchSize: 10
+            MaximumBatchingWindowInSeconds: 0
+            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  NotifierLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-notifier
+      RetentionInDays: !Ref LogRetentionDays
+
+  NotifierRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: notifier
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt NotifierLogs.Arn
+              - Effect: Allow
+                Action: [ssm:GetParametersByPath]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/notifier
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/notifier/*
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                  - dynamodb:BatchWriteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:Query]
+                Resource: !Sub ${Table.Arn}/index/*
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject]
+                Resource: !Sub ${Bucket.Arn}/*/content-*
+              - Effect: Allow
+                Action: [s3:GetObject]
+                Resource: !Sub ${Bucket.Arn}/*/file-*
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: !GetAtt NotifierQueue.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt NotifierQueue.Arn
+
+  ApiFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: rust-cargolambda}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-api
+      CodeUri: functions/api
+      MemorySize: 256
+      Timeout: 29
+      Role: !GetAtt ApiRole.Arn
+      LoggingConfig: {LogGroup: !Ref ApiLogs}
+
+  ApiLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-api
+      RetentionInDays: !Ref LogRetentionDays
+
+  ApiRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: api
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ApiLogs.Arn
+              - Effect: Allow
+                Action: [ssm:GetParametersByPath]
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/api
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/api/*
+              - Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PutItem
+                  - dynamodb:DeleteItem
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: [dynamodb:Query]
+                Resource: !Sub ${Table.Arn}/index/*
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/*/content-*
+              - Effect: Allow
+                Action: [s3:GetObject]
+                Resource: !Sub ${Bucket.Arn}/*/file-*
+              - Effect: Allow
+                Action: [s3:ListBucket]
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: [sqs:SendMessage]
+                Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
+
+  ApiIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ApiFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  ApiRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: $default
+      Target: !Sub integrations/${ApiIntegration}
+
+  ApiPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref ApiFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  # Alarms. Each has an entry in docs/runbook.md.
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties:
+      TopicArn: !Ref AlarmTopic
+      Protocol: email
+      Endpoint: !Ref AlarmEmail
+
+  RejectionsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-rejections
+      AlarmDescription: Requests are failing their check. See docs/runbook.md#rejections
+      Namespace: albumhook
+      MetricName: Rejected
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 5
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  UnavailableAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-unavailable
+      AlarmDescription: Deliveries are being answered with 503. See docs/runbook.md#unavailable
+      Namespace: albumhook
+      MetricName: Unavailable
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 3
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  QuarantineAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-quarantine
+      AlarmDescription: An authentic body could not be used. See docs/runbook.md#quarantine
+      Namespace: albumhook
+      MetricName: Quarantined
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  DeadNotificationsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-dead-notifications
+      AlarmDescription: A notification was given up. See docs/runbook.md#dead-notifications
+      Namespace: albumhook
+      MetricName: DeadNotifications
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  FailedFilesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-failed-files
+      AlarmDescription: A file could not be had. See docs/runbook.md#failed-files
+      Namespace: albumhook
+      MetricName: FailedFiles
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  StuckAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-stuck
+      AlarmDescription: An album or a batch was given up. See docs/runbook.md#stuck
+      Namespace: albumhook
+      MetricName: Stuck
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  OverdueWorkAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-overdue-work
+      AlarmDescription: Work is overdue, or the sweeper is not running. See docs/runbook.md#overdue-work
+      Namespace: albumhook
+      MetricName: OldestDueSeconds
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 300
+      TreatMissingData: breaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  AggregatorDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-aggregator-dead-letters
+      AlarmDescription: A hint failed five times. See docs/runbook.md#dead-letters
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt AggregatorDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  DownloaderDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-downloader-dead-letters
+      AlarmDescription: A hint failed five times. See docs/runbook.md#dead-letters
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt DownloaderDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  NotifierDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-notifier-dead-letters
+      AlarmDescription: A hint failed five times. See docs/runbook.md#dead-letters
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt NotifierDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Deliveries", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["albumhook", "Stored", "Stack", "${AWS::StackName}"],
+              ["albumhook", "Duplicates", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Refused deliveries", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["albumhook", "Rejected", "Stack", "${AWS::StackName}"],
+              ["albumhook", "Quarantined", "Stack", "${AWS::StackName}"],
+              ["albumhook", "Unavailable", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Files", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["albumhook", "StoredFiles", "Stack", "${AWS::StackName}"],
+              ["albumhook", "FailedFiles", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Notifications", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["albumhook", "Revisions", "Stack", "${AWS::StackName}"],
+              ["albumhook", "Delivered", "Stack", "${AWS::StackName}"],
+              ["albumhook", "FailedAttempts", "Stack", "${AWS::StackName}"],
+              ["albumhook", "DeadNotifications", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Overdue and stuck work", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["albumhook", "OldestDueSeconds", "Stack", "${AWS::StackName}"],
+              ["albumhook", "Stuck", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Dead letters", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${AggregatorDeadLetters.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DownloaderDeadLetters.QueueName}"],
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${NotifierDeadLetters.QueueName}"]]}}
+        ]}
+
+Outputs:
+  Url:
+    Description: The base URL. A source's route is /telegram/NAME or /unifyport/NAME under it.
+    Value: !GetAtt HttpApi.ApiEndpoint
+  ApiId:
+    Value: !Ref HttpApi
+  TableName:
+    Value: !Ref Table
+  BucketName:
+    Value: !Ref Bucket
+  AlarmTopicArn:
+    Value: !Ref AlarmTopic
