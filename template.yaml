@@ -216,10 +216,8 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt TelegramLogs.Arn
               - Effect: Allow
-                Action: [ssm:GetParametersByPath]
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/telegram
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/telegram/*
+                Action: [ssm:GetParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/telegram/*
               - Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
@@ -285,10 +283,8 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt UnifyportLogs.Arn
               - Effect: Allow
-                Action: [ssm:GetParametersByPath]
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/unifyport
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/unifyport/*
+                Action: [ssm:GetParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/unifyport/*
               - Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Table.Arn
@@ -364,10 +360,8 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt AggregatorLogs.Arn
               - Effect: Allow
-                Action: [ssm:GetParametersByPath]
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker/*
+                Action: [ssm:GetParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker/*
               - Effect: Allow
                 Action:
                   - dynamodb:GetItem
@@ -430,10 +424,8 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt SweeperLogs.Arn
               - Effect: Allow
-                Action: [ssm:GetParametersByPath]
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker/*
+                Action: [ssm:GetParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/worker/*
               - Effect: Allow
                 Action:
                   - dynamodb:GetItem
@@ -497,10 +489,8 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt DownloaderLogs.Arn
               - Effect: Allow
-                Action: [ssm:GetParametersByPath]
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/downloader
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/downloader/*
+                Action: [ssm:GetParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/downloader/*
               - Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:BatchWriteItem]
                 Resource: !GetAtt Table.Arn
@@ -558,10 +548,8 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt NotifierLogs.Arn
               - Effect: Allow
-                Action: [ssm:GetParametersByPath]
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/notifier
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/notifier/*
+                Action: [ssm:GetParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/notifier/*
               - Effect: Allow
                 Action:
                   - dynamodb:GetItem
@@ -619,10 +607,8 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt ApiLogs.Arn
               - Effect: Allow
-                Action: [ssm:GetParametersByPath]
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/api
-                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/api/*
+                Action: [ssm:GetParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/albumhook/${AWS::StackName}/api/*
               - Effect: Allow
                 Action:
                   - dynamodb:GetItem
@@ -889,5 +875,11 @@ Outputs:
     Value: !Ref Table
   BucketName:
     Value: !Ref Bucket
+  Environment:
+    Description: The functions' variables, for running one on your own machine.
+    Value: !Sub >-
+      ALBUMHOOK_STACK=${AWS::StackName} ALBUMHOOK_TABLE=${Table} ALBUMHOOK_BUCKET=${Bucket}
+      ALBUMHOOK_AGGREGATOR_QUEUE=${AggregatorQueue} ALBUMHOOK_DOWNLOADER_QUEUE=${DownloaderQueue}
+      ALBUMHOOK_NOTIFIER_QUEUE=${NotifierQueue}
   AlarmTopicArn:
     Value: !Ref AlarmTopic

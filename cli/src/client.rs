@@ -40,7 +40,11 @@ pub struct Client<'a> {
 
 impl<'a> Client<'a> {
     pub fn new(context: &'a Context) -> Result<Self> {
-        let builder = reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(30));
+        let mut builder = reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(30));
+        // A stack on the emulator has such a name. RFC 6761 makes it loopback, but not every resolver knows that.
+        if let Some(host) = url::Url::parse(&context.url)?.domain().filter(|host| host.ends_with(".localhost")) {
+            builder = builder.resolve(host, ([127, 0, 0, 1], 0).into());
+        }
         Ok(Self { http: builder.redirect(Policy::none()).build()?, context })
     }
 

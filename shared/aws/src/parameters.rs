@@ -1,17 +1,20 @@
 //! The configuration in Parameter Store.
 //!
-//! Each role's share is under `/albumhook/STACK/ROLE/`, in SecureStrings named `GENERATION-PART-PARTS`, since one
-//! holds 4 KB. A push writes a new generation and then removes the old, and a reader takes the newest whole one.
+//! Each role's share is under `/albumhook/STACK/ROLE/`, in SecureStrings. One holds 4 KB, so `head` has the share's
+//! hash, its number of parts and the first part, and the others are named by that hash. A push writes `head` last,
+//! so a reader gets the old share or the new one, and never a mix.
 
-use std::collections::BTreeMap;
-
-use albumhook_core::config::{Config, Role};
+use albumhook_core::{
+    Digest,
+    config::{Config, Role},
+};
 use albumhook_service::{Error, Loader, Result};
 use async_trait::async_trait;
 use aws_sdk_sqs::types::QueueAttributeName;
 use aws_sdk_ssm::{Client, operation::get_parameter::GetParameterError, types::ParameterType};
 use aws_types::SdkConfig;
 use base64::{Engine, engine::general_purpose::STANDARD};
+use futures_util::future::try_join_all;
 use serde::Deserialize;
 
 use crate::sdk::unavailable;
@@ -32,57 +35,60 @@ impl Parameters {
         Self { client: Client::new(config), path: format!("/albumhook/{stack}/{}", role.name()) }
     }
 
-    /// Every parameter under the path, by its full name.
-    async fn read(&self, decrypt: bool) -> Result<Vec<(String, String)>> {
-        let (mut found, mut token) = (Vec::new(), None);
-        loop {
-            let call = self.client.get_parameters_by_path().path(&self.path).with_decryption(decrypt).set_next_token(token);
-            let reply = call.send().await.map_err(unavailable(NAME))?;
-            found.extend(reply.parameters.into_iter().flatten().filter_map(|parameter| parameter.name.zip(parameter.value)));
-            token = reply.next_token;
-            if token.is_none() {
-                return Ok(found);
-            }
-        }
+    fn part_name(&self, hash: &str, number: usize) -> String {
+        format!("{}/{hash}-{number}", self.path)
+    }
+
+    /// The hash of the share, the names of its further parts, and its first part.
+    async fn head(&self) -> Result<Option<(String, Vec<String>, String)>> {
+        let Some(head) = get(&self.client, &format!("{}/head", self.path)).await? else { return Ok(None) };
+        let [hash, count, first] = head.splitn(3, ' ').collect::<Vec<_>>()[..] else { return Ok(None) };
+        let names = (1..count.parse().unwrap_or(0)).map(|number| self.part_name(hash, number)).collect();
+        Ok(Some((hash.into(), names, first.into())))
+    }
+
+    async fn put(&self, name: String, value: String) -> Result<()> {
+        let call = self.client.put_parameter().name(name).r#type(ParameterType::SecureString).overwrite(true);
+        call.value(value).send().await.map(drop).map_err(unavailable(NAME))
     }
 
     async fn push(&self, share: &Config) -> Result<()> {
-        let old = self.read(false).await?;
-        let generation = old.iter().filter_map(|(name, _)| numbers(name)).map(|[generation, ..]| generation + 1).max().unwrap_or(1);
+        let old = self.head().await?;
         let json = serde_json::to_vec(share).map_err(|_| Error::Corrupt(self.path.clone()))?;
-        let parts = json.chunks(PART_BYTES);
-        let count = parts.len();
-        for (number, part) in parts.enumerate() {
-            // With no overwriting, the second of two pushes at once fails instead of mixing its parts in.
-            let call = self.client.put_parameter().name(format!("{}/{generation}-{number}-{count}", self.path));
-            call.r#type(ParameterType::SecureString).value(STANDARD.encode(part)).send().await.map_err(unavailable(NAME))?;
+        let (hash, parts) = (<Digest>::of([&json]).to_string(), Vec::from_iter(json.chunks(PART_BYTES).map(|part| STANDARD.encode(part))));
+        for (number, part) in parts.iter().enumerate().skip(1) {
+            self.put(self.part_name(&hash, number), part.clone()).await?;
         }
-        for old in old.chunks(10) {
-            let names = old.iter().map(|(name, _)| name.clone()).collect();
-            self.client.delete_parameters().set_names(Some(names)).send().await.map_err(unavailable(NAME))?;
+        self.put(format!("{}/head", self.path), format!("{hash} {} {}", parts.len(), parts[0])).await?;
+        let stale = old.filter(|(old, ..)| *old != hash).map(|(_, names, _)| names).unwrap_or_default();
+        for names in stale.chunks(10) {
+            self.client.delete_parameters().set_names(Some(names.to_vec())).send().await.map_err(unavailable(NAME))?;
         }
         Ok(())
     }
 }
 
-fn numbers(name: &str) -> Option<[usize; 3]> {
-    let numbers: Option<Vec<_>> = name.rsplit('/').next()?.split('-').map(|number| number.parse().ok()).collect();
-    numbers?.try_into().ok()
+async fn get(client: &Client, name: &str) -> Result<Option<String>> {
+    match client.get_parameter().name(name).with_decryption(true).send().await {
+        Ok(reply) => Ok(reply.parameter.and_then(|parameter| parameter.value)),
+        Err(error) if error.as_service_error().is_some_and(GetParameterError::is_parameter_not_found) => Ok(None),
+        Err(error) => Err(unavailable(NAME)(error)),
+    }
 }
 
 #[async_trait]
 impl Loader for Parameters {
     async fn load(&self) -> Result<Config> {
-        let mut generations = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for (name, value) in self.read(true).await? {
-            if let Some([generation, number, count]) = numbers(&name) {
-                generations.entry((generation, count)).or_default().insert(number, value);
+        // A part is missing only if a push has come between the two reads.
+        for _ in 0..2 {
+            let Some((_, names, first)) = self.head().await? else { break };
+            let rest = try_join_all(names.iter().map(|name| get(&self.client, name))).await?;
+            if let Some(rest) = rest.into_iter().collect::<Option<String>>() {
+                let json = STANDARD.decode(first + &rest).unwrap_or_default();
+                return serde_json::from_slice(&json).map_err(|_| Error::Corrupt(self.path.clone()));
             }
         }
-        let whole = generations.into_iter().rfind(|((_, count), parts)| parts.len() == *count);
-        let missing = || Error::Unavailable("the configuration", "none has been pushed; run `albumhook config push`".into());
-        let json = STANDARD.decode(whole.ok_or_else(missing)?.1.into_values().collect::<String>()).unwrap_or_default();
-        serde_json::from_slice(&json).map_err(|_| Error::Corrupt(self.path.clone()))
+        Err(Error::Unavailable("the configuration", "none has been pushed; run `albumhook config push`".into()))
     }
 }
 
@@ -104,11 +110,7 @@ impl Stack {
     /// The stack with this name, if it is deployed in the account and region of `config`.
     pub async fn find(config: SdkConfig, name: &str) -> Result<Option<Self>> {
         let path = format!("/albumhook/{name}/stack");
-        let value = match Client::new(&config).get_parameter().name(&path).send().await {
-            Ok(reply) => reply.parameter.and_then(|parameter| parameter.value).unwrap_or_default(),
-            Err(error) if error.as_service_error().is_some_and(GetParameterError::is_parameter_not_found) => return Ok(None),
-            Err(error) => return Err(unavailable(NAME)(error)),
-        };
+        let Some(value) = get(&Client::new(&config), &path).await? else { return Ok(None) };
         Ok(Some(Self { config, name: name.into(), facts: serde_json::from_str(&value).map_err(|_| Error::Corrupt(path))? }))
     }
 

@@ -1,0 +1,80 @@
+//! The real service steps, on a virtual clock and on ports that fail as real ones do.
+//!
+//! A [`World`] is one table, queue and bucket, with a file host and an app. Every request and hint runs in a process
+//! of its own, which may crash at any call. All chance comes from one seed, so a run can be repeated exactly.
+//! [`simulate`] sends random traffic through one and checks the promises; the tests script others by hand.
+
+#![allow(missing_docs, clippy::unwrap_used, reason = "test support")]
+
+mod check;
+mod faults;
+mod memory;
+mod outside;
+pub mod payloads;
+mod process;
+mod traffic;
+mod usage;
+mod world;
+
+use std::{
+    collections::BTreeMap,
+    panic::AssertUnwindSafe,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+pub use crate::{
+    faults::{Fault, Faults},
+    memory::{Memory, plain_text},
+    outside::{Answer, Heard, content_of},
+    usage::Usage,
+    world::{SOURCES, World, on_virtual_clock},
+};
+
+/// How many seeds reached each interesting state.
+pub type Reached = BTreeMap<&'static str, u64>;
+
+/// A run that never reaches one of these proves less than it seems to.
+const INTERESTING: &[&str] = &[
+    "crash before a call", "crash after a call", "commit that reported failure", "transaction conflict", "throttle",
+    "lost hint", "repeated hint", "late hint", "index lag", "short page", "empty page", "write that landed late",
+    "lost race for an album", "outcome refused after its lease", "write refused by a tombstone", "duplicate delivery",
+    "delivery never acknowledged", "revision made by the sweeper", "second revision", "backfill before a ready",
+    "message moved to an album", "batch of history", "content in the bucket", "failed file", "notification sent twice",
+    "dead notification", "stuck album", "order checked", "order wait ran out", "erased album", "erased conversation",
+    "message kept after an erasure",
+];
+
+/// Runs one seed, and returns the states that it reached or the promise that it broke.
+pub fn simulate(seed: u64) -> Result<Reached, String> {
+    let run = AssertUnwindSafe(|| on_virtual_clock(traffic::run(seed)));
+    std::panic::catch_unwind(run).unwrap_or_else(|_| Err("a panic".into()))
+}
+
+/// Runs a range of seeds on every core. The error names the first that fails.
+pub fn simulate_all(seeds: std::ops::Range<u64>) -> Result<Reached, String> {
+    let (next, end) = (AtomicU64::new(seeds.start), AtomicU64::new(seeds.end));
+    let work = || {
+        let mut reached = Reached::new();
+        loop {
+            let seed = next.fetch_add(1, Ordering::Relaxed);
+            if seed >= end.load(Ordering::Relaxed) {
+                return Ok(reached);
+            }
+            let states = simulate(seed).map_err(|broken| (seed, broken)).inspect_err(|_| _ = end.fetch_min(seed, Ordering::Relaxed))?;
+            states.into_keys().for_each(|state| *reached.entry(state).or_default() += 1);
+        }
+    };
+    let results: Vec<Result<Reached, (u64, String)>> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..std::thread::available_parallelism().unwrap().get()).map(|_| scope.spawn(work)).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    if let Some((seed, broken)) = results.iter().filter_map(|result| result.as_ref().err()).min() {
+        return Err(format!("seed {seed}: {broken}\nreplay it with: cargo run --bin simulate -- {seed}"));
+    }
+    let mut reached = Reached::new();
+    results.into_iter().flatten().flatten().for_each(|(state, count)| *reached.entry(state).or_default() += count);
+    match INTERESTING.iter().find(|state| !reached.contains_key(*state)) {
+        Some(state) => Err(format!("no seed reached \"{state}\"")),
+        None => Ok(reached),
+    }
+}

@@ -1,0 +1,104 @@
+//! The Bot API, the file hosts and the app.
+
+use std::time::Duration;
+
+use albumhook_core::Time;
+use albumhook_service::ports::{Call, Reply, WebError};
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use crate::{Fault, World};
+
+/// How the app or a file host deals with one request.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    Status(u16),
+    /// A 429 with this header.
+    RetryAfter(&'static str),
+    /// As usual, after this many seconds.
+    Slow(u64),
+    Refuse,
+    /// A 200 with this body.
+    Body(Vec<u8>),
+    /// A 200 whose body breaks off.
+    BreakOff,
+    /// A 200 whose body is a byte every this many seconds, without end.
+    Trickle(u64),
+    /// An error of the Bot API.
+    BotError(u16, &'static str),
+}
+
+/// A request that the app got.
+#[derive(Clone, Debug)]
+pub struct Heard {
+    pub id: String,
+    pub body: Value,
+    pub at: Time,
+    pub accepted: bool,
+}
+
+impl Heard {
+    pub fn kind(&self) -> &str {
+        self.body["type"].as_str().unwrap_or_default()
+    }
+
+    pub fn data(&self) -> &Value {
+        &self.body["data"]
+    }
+}
+
+/// The bytes of the file with this name.
+pub fn content_of(name: &str) -> Vec<u8> {
+    [b"\xff\xd8\xff\xe0 picture <", name.as_bytes(), b">"].concat()
+}
+
+pub(crate) async fn answer(world: &World, call: Call) -> Result<Reply, WebError> {
+    let sent: Value = call.json.as_deref().and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default();
+    let last = call.url.rsplit('/').next().unwrap_or_default().to_owned();
+    let (is_app, is_get_file) = (last == "app", last == "getFile");
+    // A script is for the app, for `getFile:NAME`, or for a file's name and query.
+    let script = if is_get_file { format!("getFile:{}", sent["file_id"].as_str().unwrap()) } else { last.clone() };
+    let answer = {
+        let (now, mut state) = (world.now(), world.state());
+        let answer = state.scripts.get_mut(&script).and_then(|answers| answers.pop_front()).unwrap_or_else(|| {
+            let bad = [Answer::Status(500), Answer::Refuse, Answer::RetryAfter("7"), Answer::Slow(10), Answer::Slow(70), Answer::Status(410)];
+            match state.happens(if is_app { Fault::BadApp } else { Fault::BadHost }) {
+                true if !is_app && state.rng.u8(..6) == 0 => Answer::BreakOff,
+                true => bad[state.rng.usize(..bad.len())].clone(),
+                false => Answer::Slow(0),
+            }
+        });
+        if is_app {
+            let id = call.headers.iter().find(|(name, _)| *name == "webhook-id").unwrap().1.clone();
+            let accepted = matches!(answer, Answer::Slow(_) | Answer::Trickle(_) | Answer::Status(200..300));
+            state.heard.push(Heard { id, body: sent.clone(), at: now, accepted });
+        } else {
+            state.fetched.push((script, now));
+        }
+        answer
+    };
+    let usual = match () {
+        () if is_get_file => json!({ "ok": true, "result": { "file_path": sent["file_id"] } }).to_string().into(),
+        () => content_of(last.split('?').next().unwrap_or_default()),
+    };
+    Ok(match answer {
+        Answer::Status(status) => Reply::whole(status, ""),
+        Answer::RetryAfter(wait) => Reply { retry_after: Some(wait.into()), ..Reply::whole(429, "") },
+        Answer::Refuse => return Err(WebError::Failed("could not connect")),
+        Answer::Body(body) => Reply::whole(200, body),
+        Answer::BotError(status, text) => Reply::whole(status, json!({ "ok": false, "error_code": status, "description": text }).to_string()),
+        Answer::Slow(seconds) => {
+            sleep(Duration::from_secs(seconds)).await;
+            Reply::whole(200, usual)
+        }
+        Answer::BreakOff => {
+            let chunks = stream::iter([Ok(vec![7; 600].into()), Err(WebError::Failed("the connection broke"))]);
+            Reply { chunks: chunks.boxed(), ..Reply::whole(200, "") }
+        }
+        Answer::Trickle(seconds) => {
+            let chunks = stream::repeat(()).then(move |()| sleep(Duration::from_secs(seconds))).map(|()| Ok("x".into()));
+            Reply { chunks: chunks.boxed(), ..Reply::whole(200, "") }
+        }
+    })
+}

@@ -1,0 +1,60 @@
+//! What AWS would bill for the calls that the service makes.
+
+use albumhook_service::ports::{Entry, Item, Key};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub write_units: f64,
+    pub read_units: f64,
+    pub items_read: u64,
+    pub hints: u64,
+    /// Sends, receives and deletes. No hint is taken to share a receive or an invocation with another.
+    pub sqs_calls: u64,
+    pub s3_puts: u64,
+    pub requests: u64,
+    pub invocations: u64,
+    /// The time that functions ran for.
+    pub seconds: f64,
+}
+
+fn key_size(key: &Key) -> usize {
+    2 + key.partition.len() + key.sort.len()
+}
+
+/// The size of an item as the DynamoDB adapter writes it: attribute names and values.
+pub fn size(item: &Item) -> usize {
+    let entries = item.entries.iter().flatten().map(|entry| 4 + entry.partition.len() + entry.position.len());
+    key_size(&item.key) + 4 + if item.sweeps > 0 { 3 } else { 0 } + 1 + item.body.len() + entries.sum::<usize>()
+}
+
+impl Usage {
+    /// One write: by the larger of the two items, twice in a transaction, and then each index that it changes.
+    pub(crate) fn write(&mut self, old: Option<&Item>, new: Option<&Item>, in_transaction: bool) {
+        let bytes = old.into_iter().chain(new).map(size).max().unwrap_or(1);
+        self.write_units += (bytes.div_ceil(1024) * if in_transaction { 2 } else { 1 }) as f64;
+        for index in 0..3 {
+            let [old, new]: [Option<&Entry>; 2] = [old, new].map(|item| item.and_then(|item| item.entries[index].as_ref()));
+            if old != new {
+                self.write_units += (usize::from(old.is_some()) + usize::from(new.is_some())) as f64;
+            }
+        }
+    }
+
+    /// One consistent read of these items together.
+    pub(crate) fn read<'a>(&mut self, items: impl IntoIterator<Item = &'a Item>) {
+        let bytes: usize = items.into_iter().inspect(|_| self.items_read += 1).map(size).sum();
+        self.read_units += bytes.div_ceil(4096).max(1) as f64;
+    }
+
+    /// At the list prices of us-east-1, for functions of this many megabytes on arm64.
+    pub fn dollars(&self, megabytes: f64) -> f64 {
+        let per_million = self.write_units * 0.625
+            + self.read_units * 0.125
+            + self.sqs_calls as f64 * 0.40
+            + self.s3_puts as f64 * 5.00
+            + self.requests as f64 * 1.00
+            + self.invocations as f64 * 0.20
+            + self.seconds * megabytes / 1024.0 * 13.33;
+        per_million / 1e6
+    }
+}
