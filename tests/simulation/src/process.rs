@@ -63,9 +63,13 @@ impl Process {
             sleep(wait).await;
         }
         if crashes {
-            self.crash.notify_one();
-            pending::<()>().await;
+            self.die().await;
         }
+    }
+
+    async fn die(&self) {
+        self.crash.notify_one();
+        pending().await
     }
 
     async fn call<T>(&self, writes: bool, effect: impl FnOnce(&mut State, Time) -> Result<T>) -> Result<T> {
@@ -238,6 +242,9 @@ impl Blobs for Process {
 #[async_trait]
 impl Web for Process {
     async fn call(&self, call: Call) -> Result<Reply, WebError> {
+        if self.world.state().crash_on_web {
+            self.die().await;
+        }
         self.travel(Fault::CrashBefore).await;
         let reply = crate::outside::answer(&self.world, call).await;
         self.travel(Fault::CrashAfter).await;

@@ -55,6 +55,8 @@ pub struct State {
     pub calls: u64,
     /// Crashes whichever process makes this half-call.
     pub crash_at_call: Option<u64>,
+    /// Crashes every process that calls a file host or the app.
+    pub crash_on_web: bool,
     pub heard: Vec<Heard>,
     /// Requests to the Bot API and the file hosts.
     pub fetched: Vec<(String, Time)>,
@@ -150,6 +152,7 @@ impl World {
             config_reads: 0,
             calls: 0,
             crash_at_call: None,
+            crash_on_web: false,
             heard: Vec::new(),
             fetched: Vec::new(),
             scripts: BTreeMap::new(),

@@ -1,0 +1,73 @@
+//! Erasure and retention.
+
+use crate::prelude::*;
+
+fn holds(world: &World, text: &str) -> bool {
+    world.state().memory.plain_text().contains(text)
+}
+
+#[tokio::test(start_paused = true)]
+async fn nothing_brings_an_erased_album_back() {
+    let member = |id, index| UP.member(id, index, None).with("/data/message/text", "private");
+    let large = member("B", 1).with("/data/padding", noise(0, 600_000));
+    let world = after("", [member("A", 0), large.clone()]).await;
+    assert!(world.service().erase_album(key(&last(&world))).await.unwrap());
+    world.rest().await;
+    let again = [member("A", 0), large, UP.edit("A", "private", 9), UP.history(&[member("A", 0)])];
+    assert_eq!(world.send(again).await, [Receipt::Duplicate; 4]);
+    world.send([member("late", 2)]).await;
+    world.wait(1.0).await;
+    assert!(!holds(&world, "private") && !holds(&world, "customer"));
+    world.rest().await;
+    assert!(world.state().memory.objects.is_empty());
+    assert_eq!((story(&world).len(), world.albums(false).await.len(), world.notifications().await.len()), (1, 0, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn erasing_an_album_cancels_its_notification_and_lets_the_next_one_go() {
+    let world = World::new("delivery_retry_seconds = [50]");
+    world.script("app", [Answer::Status(500)]);
+    world.send([UP.member("A", 0, Some(1)), UP.text("B", "hi")]).await;
+    world.wait(5.0).await;
+    world.service().erase_album(key(&world.albums(false).await[0])).await.unwrap();
+    world.rest().await;
+    assert_eq!((story(&world), seconds(&world)), (vec!["message.ready B".into()], vec![0, 5]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_erased_conversation_goes_on_without_its_history_or_waiting_edits() {
+    let (event, waiting) = (UP.event("read", "message.read", 0).with("/data/note", "private"), UP.edit("W", "private", 5));
+    let world = after("", [UP.text("A", "private"), event.clone(), waiting.clone()]).await;
+    world.service().erase_conversation("up", "c").await.unwrap();
+    assert!(world.albums(true).await.is_empty());
+    world.wait(1.0).await;
+    assert!(!holds(&world, "private"));
+    world.send([event, waiting, UP.history(&[UP.text("old", "private")]), UP.text("W", "new")]).await;
+    world.rest().await;
+    assert!(!holds(&world, "private"));
+    assert_eq!((story(&world).len(), &last(&world)["caption"]), (3, &json!("new")));
+}
+
+#[tokio::test(start_paused = true)]
+async fn erasing_a_message_that_has_moved_takes_it_out_of_its_album() {
+    let world = after("", [UP.image("A", Value::Null), UP.member("A", 0, None).with("/id", "join"), UP.member("B", 1, None)]).await;
+    world.service().erase_album(key(&world.albums(true).await[0])).await.unwrap();
+    world.rest().await;
+    assert_eq!(ids(&world.albums(false).await[0]), ["B"]);
+    assert!(!holds(&world, "c-A"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn retention_erases_an_album_whole_after_its_last_change_and_spares_undelivered_work() {
+    let world = World::new("retention_days = 1");
+    world.script("app", [Answer::Status(410)]);
+    world.send([Tg(1).text(1, "undelivered"), CHAT.photo(1, G), CHAT.press(2, "pressed"), UP.edit("W", "waiting", 1)]).await;
+    world.wait(43_200.0).await;
+    world.send([CHAT.photo(3, G)]).await;
+    world.wait(60_000.0).await;
+    assert_eq!(world.albums(false).await[0]["revisions"].as_array().unwrap().len(), 2);
+    assert!(!holds(&world, "pressed") && !holds(&world, "waiting"));
+    world.wait(30_000.0).await;
+    assert!(world.albums(false).await.is_empty() && world.state().memory.objects.is_empty());
+    assert_eq!((world.notifications().await.len(), &world.albums(true).await[0]["caption"]), (1, &json!("undelivered")));
+}

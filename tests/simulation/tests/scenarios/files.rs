@@ -1,0 +1,96 @@
+//! Downloads.
+
+use crate::prelude::*;
+
+const PATIENT: &str = "file_wait_seconds = 5000\ndownload_retry_seconds = [1, 1]";
+
+#[tokio::test(start_paused = true)]
+async fn each_answer_of_a_file_host_has_its_outcome_and_keeps_the_caption() {
+    let thrice = |answer: Answer| vec![answer; 3];
+    let cases = [
+        (vec![Answer::Status(403)], "expired", 1),
+        (vec![Answer::Status(400)], "rejected", 1),
+        (vec![Answer::Body(vec![0; 2001])], "too_large", 1),
+        (vec![Answer::Status(503), Answer::BreakOff], "stored", 3),
+        (thrice(Answer::Refuse), "gave_up", 3),
+        (thrice(Answer::Slow(100_000)), "gave_up", 3),
+        (thrice(Answer::Trickle(30)), "gave_up", 3),
+    ];
+    for (answers, outcome, requests) in cases {
+        let world = World::new(&format!("{PATIENT}\nmax_file_bytes = 2000"));
+        world.script("c-A", answers.clone());
+        world.send([UP.image("A", Value::Null).with("/data/message/text", "kept")]).await;
+        world.rest().await;
+        let message = last(&world);
+        assert_eq!((outcomes(&message), &message["caption"]), (vec![outcome], &json!("kept")), "{answers:?}");
+        let state = world.state();
+        assert_eq!((state.fetched.len(), state.memory.objects.len()), (requests, usize::from(outcome == "stored")), "{answers:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn getfile_errors_are_told_apart() {
+    let local_mode = json!({"ok": true, "result": {"file_path": "/var/lib/bot-api/1:token/photos/1.jpg"}});
+    let cases = [
+        (Answer::BotError(400, "Bad Request: file is too big"), "too_large"),
+        (Answer::BotError(400, "Bad Request: invalid file_id"), "rejected"),
+        (Answer::BotError(400, "Bad Request: wrong file_id or the file is temporarily unavailable"), "stored"),
+        (Answer::BotError(400, "Logged out"), "stored"),
+        (Answer::BotError(401, "Unauthorized"), "stored"),
+        (Answer::Body(b"<html>nonsense".into()), "stored"),
+        (Answer::Body(local_mode.to_string().into()), "rejected"),
+    ];
+    for (answer, outcome) in cases {
+        let world = World::new(PATIENT);
+        world.script("getFile:7-1", [answer.clone()]);
+        world.send([CHAT.photo(1, None)]).await;
+        world.rest().await;
+        assert_eq!(outcomes(&last(&world)), [outcome], "{answer:?}");
+        assert!(!(last(&world).to_string() + &world.state().memory.plain_text()).contains("1:token"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stalled_file_holds_its_album_only_for_the_file_wait() {
+    let world = World::new("");
+    world.script("c-B", [Answer::Slow(50)]);
+    world.send([UP.member("A", 0, Some(2)), UP.member("B", 1, Some(2))]).await;
+    world.rest().await;
+    let heard = world.accepted();
+    assert_eq!((seconds(&world), outcomes(heard[0].data())), (vec![30, 53], vec!["stored", "pending"]));
+    assert_eq!(heard[1].data()["changes"], json!([{"kind": "file", "message_id": "B"}]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_member_that_comes_during_the_wait_for_files_joins_the_same_revision() {
+    let world = World::new("");
+    world.script("7-1", [Answer::Slow(10)]);
+    world.send([CHAT.photo(1, G)]).await;
+    world.wait(8.0).await;
+    world.send([CHAT.photo(2, G)]).await;
+    world.rest().await;
+    assert_eq!((story(&world), seconds(&world)), (vec!["album.ready 1,2".into()], vec![10]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_later_batch_brings_the_url_that_was_missing() {
+    let image = UP.image("A", Value::Null);
+    let world = after("", [image.clone().with("/data/message/attachments", json!([{"type": "image", "expired": true}]))]).await;
+    assert_eq!(outcomes(&last(&world)), ["expired"]);
+    world.send([UP.history(&[image])]).await;
+    world.rest().await;
+    assert_eq!((outcomes(&last(&world)), &last(&world)["changes"][0]["kind"]), (vec!["stored"], &json!("file")));
+}
+
+#[tokio::test(start_paused = true)]
+async fn failed_files_can_be_tried_again_with_fresh_retries() {
+    let world = World::new(PATIENT);
+    world.script("c-A", vec![Answer::Status(500); 5]);
+    world.send([UP.member("A", 0, Some(2)), UP.member("B", 1, Some(2))]).await;
+    world.rest().await;
+    assert_eq!((outcomes(&last(&world)), world.registry.get(Metric::FailedFiles)), (vec!["gave_up", "stored"], 1));
+    assert!(world.service().retry_files(key(&last(&world))).await.unwrap());
+    world.rest().await;
+    assert_eq!(outcomes(&last(&world)), ["stored", "stored"]);
+    assert_eq!(world.state().fetched.len(), 7);
+}
