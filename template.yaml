@@ -28,6 +28,8 @@ Parameters:
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  # Emulators use this account number, which AWS gives to nobody, and speak plain HTTP.
+  HasTls: !Not [!Equals [!Ref AWS::AccountId, "000000000000"]]
 
 Globals:
   Function:
@@ -99,6 +101,7 @@ Resources:
 
   BucketPolicy:
     Type: AWS::S3::BucketPolicy
+    Condition: HasTls
     Properties:
       Bucket: !Ref Bucket
       PolicyDocument:
@@ -182,7 +185,8 @@ Resources:
 
   # Functions, each with a role of its own. An action inside a DynamoDB transaction needs the permission of that
   # action. Objects are named content-* (bodies too large for an item) or file-*; s3:ListBucket also lets a missing
-  # object read as missing. docs/performance.md gives the reasons for the memory sizes and timeouts.
+  # object read as missing. sqs:SendMessage* is for the emulator, which takes a batch for an action of its own.
+  # docs/performance.md gives the reasons for the memory sizes and timeouts.
 
   TelegramFunction:
     Type: AWS::Serverless::Function
@@ -225,7 +229,7 @@ Resources:
                 Action: [s3:GetObject, s3:PutObject]
                 Resource: !Sub ${Bucket.Arn}/*/content-*
               - Effect: Allow
-                Action: [sqs:SendMessage]
+                Action: [sqs:SendMessage*]
                 Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
 
   TelegramIntegration:
@@ -292,7 +296,7 @@ Resources:
                 Action: [s3:GetObject, s3:PutObject]
                 Resource: !Sub ${Bucket.Arn}/*/content-*
               - Effect: Allow
-                Action: [sqs:SendMessage]
+                Action: [sqs:SendMessage*]
                 Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
 
   UnifyportIntegration:
@@ -381,7 +385,7 @@ Resources:
                 Action: [s3:ListBucket]
                 Resource: !GetAtt Bucket.Arn
               - Effect: Allow
-                Action: [sqs:SendMessage]
+                Action: [sqs:SendMessage*]
                 Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
@@ -445,7 +449,7 @@ Resources:
                 Action: [s3:ListBucket]
                 Resource: !GetAtt Bucket.Arn
               - Effect: Allow
-                Action: [sqs:SendMessage]
+                Action: [sqs:SendMessage*]
                 Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
 
   DownloaderFunction:
@@ -501,7 +505,7 @@ Resources:
                 Action: [s3:PutObject, s3:AbortMultipartUpload, s3:DeleteObject]
                 Resource: !Sub ${Bucket.Arn}/*/file-*
               - Effect: Allow
-                Action: [sqs:SendMessage]
+                Action: [sqs:SendMessage*]
                 Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn]
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
@@ -569,7 +573,7 @@ Resources:
                 Action: [s3:GetObject]
                 Resource: !Sub ${Bucket.Arn}/*/file-*
               - Effect: Allow
-                Action: [sqs:SendMessage]
+                Action: [sqs:SendMessage*]
                 Resource: !GetAtt NotifierQueue.Arn
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
@@ -630,7 +634,7 @@ Resources:
                 Action: [s3:ListBucket]
                 Resource: !GetAtt Bucket.Arn
               - Effect: Allow
-                Action: [sqs:SendMessage]
+                Action: [sqs:SendMessage*]
                 Resource: [!GetAtt AggregatorQueue.Arn, !GetAtt DownloaderQueue.Arn, !GetAtt NotifierQueue.Arn]
 
   ApiIntegration:

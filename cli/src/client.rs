@@ -29,7 +29,12 @@ pub struct Answer {
 
 impl std::fmt::Display for Answer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.status, crate::terminal::text(self.result.as_deref().unwrap_or("(not from a route of albumhook)")))
+        write!(
+            f,
+            "{} {}",
+            self.status,
+            crate::terminal::text(self.result.as_deref().unwrap_or("(not from a route of albumhook)"))
+        )
     }
 }
 
@@ -40,7 +45,8 @@ pub struct Client<'a> {
 
 impl<'a> Client<'a> {
     pub fn new(context: &'a Context) -> Result<Self> {
-        let mut builder = reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(30));
+        let mut builder =
+            reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(30));
         // A stack on the emulator has such a name. RFC 6761 makes it loopback, but not every resolver knows that.
         if let Some(host) = url::Url::parse(&context.url)?.domain().filter(|host| host.ends_with(".localhost")) {
             builder = builder.resolve(host, ([127, 0, 0, 1], 0).into());
@@ -49,7 +55,11 @@ impl<'a> Client<'a> {
     }
 
     fn unreachable(&self, error: reqwest::Error) -> anyhow::Error {
-        anyhow!("cannot reach albumhook at {} ({}); start `albumhook serve`, or pass --url or --stack", self.context.url, cause(error))
+        anyhow!(
+            "cannot reach albumhook at {} ({}); start `albumhook serve`, or pass --url or --stack",
+            self.context.url,
+            cause(error)
+        )
     }
 
     /// Posts a body to the source's route, as its platform would.
@@ -61,7 +71,8 @@ impl<'a> Client<'a> {
     pub async fn deliver_to(&self, url: &str, source: &Source, body: &[u8]) -> reqwest::Result<Answer> {
         let request = self.http.post(url).header("content-type", "application/json").body(body.to_vec());
         let headers = source.kind.sign(source, body, SystemClock.now());
-        let response = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value)).send().await?;
+        let response =
+            headers.into_iter().fold(request, |request, (name, value)| request.header(name, value)).send().await?;
         let result = response.headers().get(RESULT_HEADER).and_then(|value| value.to_str().ok()).map(str::to_owned);
         Ok(Answer { status: response.status().as_u16(), result })
     }
@@ -76,10 +87,21 @@ impl<'a> Client<'a> {
     }
 
     /// Calls `/v1/` and these segments. A reply with no body is null.
-    pub async fn call(&self, method: Method, path: &[&str], query: &[(&str, &str)], body: Option<Value>) -> Result<Value> {
+    pub async fn call(
+        &self,
+        method: Method,
+        path: &[&str],
+        query: &[(&str, &str)],
+        body: Option<Value>,
+    ) -> Result<Value> {
         let key = self.context.config.api_keys.first().context("the configuration has no api_keys; add one")?;
         let mut url = url::Url::parse(&self.context.url)?;
-        url.path_segments_mut().ok().context("--url must start with https:// or http://")?.pop_if_empty().push("v1").extend(path);
+        url.path_segments_mut()
+            .ok()
+            .context("--url must start with https:// or http://")?
+            .pop_if_empty()
+            .push("v1")
+            .extend(path);
         let mut request = self.http.request(method, url).query(query).bearer_auth(key.expose());
         if let Some(body) = body {
             request = request.json(&body);
@@ -88,20 +110,31 @@ impl<'a> Client<'a> {
         let status = response.status();
         let reply: Value = serde_json::from_slice(&response.bytes().await.map_err(cause)?).unwrap_or_default();
         match (status.as_u16(), reply["detail"].as_str()) {
-            (200, _) if reply.is_null() => bail!("{} did not answer with JSON; check that it is albumhook's URL", self.context.url),
+            (200, _) if reply.is_null() => {
+                bail!("{} did not answer with JSON; check that it is albumhook's URL", self.context.url)
+            }
             (200..300, _) => Ok(reply),
-            (401, _) => bail!("the API key was refused; use the file that `serve` runs on, or run `albumhook config push`"),
+            (401, _) => {
+                bail!("the API key was refused; use the file that `serve` runs on, or run `albumhook config push`")
+            }
             (_, Some(detail)) => bail!("{detail}"),
             (_, None) => bail!("{} answered {status}; check that it is albumhook's URL", self.context.url),
         }
     }
 
     /// Up to `limit` entries of a list, and the cursor after them.
-    pub async fn list(&self, what: &str, query: &[(&str, &str)], limit: usize, mut cursor: Option<String>) -> Result<(Vec<Value>, Option<String>)> {
+    pub async fn list(
+        &self,
+        what: &str,
+        query: &[(&str, &str)],
+        limit: usize,
+        mut cursor: Option<String>,
+    ) -> Result<(Vec<Value>, Option<String>)> {
         let mut items = Vec::new();
         loop {
             let wanted = (limit - items.len()).min(albumhook_core::limits::PAGE_ENTRIES).to_string();
-            let paging = [("limit", wanted.as_str())].into_iter().chain(cursor.as_deref().map(|cursor| ("cursor", cursor)));
+            let paging =
+                [("limit", wanted.as_str())].into_iter().chain(cursor.as_deref().map(|cursor| ("cursor", cursor)));
             let mut page = self.get(&[what], &query.iter().copied().chain(paging).collect::<Vec<_>>()).await?;
             items.extend(page.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default());
             cursor = page["next"].as_str().map(str::to_owned);

@@ -71,7 +71,12 @@ impl Context {
 
 async fn find_stack(name: &str) -> Result<Stack> {
     let sdk = aws_config::defaults(BehaviorVersion::latest()).http_client(albumhook_aws::http_client()).load().await;
-    let region = sdk.region().context("no AWS region is set; export AWS_REGION, or choose a profile with AWS_PROFILE")?.to_string();
+    let region = sdk
+        .region()
+        .context("no AWS region is set; export AWS_REGION, or choose a profile with AWS_PROFILE")?
+        .to_string();
     let stack = Stack::find(sdk, name).await.context("check your AWS credentials")?;
-    stack.with_context(|| format!("there is no albumhook stack {name:?} in {region}; check the name and the region, or run `sam deploy`"))
+    stack.with_context(|| {
+        format!("there is no albumhook stack {name:?} in {region}; check the name and the region, or run `sam deploy`")
+    })
 }

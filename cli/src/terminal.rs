@@ -22,7 +22,11 @@ pub fn is_unsafe(character: char) -> bool {
 /// Text on one line, with control characters written out.
 pub fn text(raw: &str) -> String {
     raw.chars().fold(String::new(), |mut shown, character| {
-        if is_unsafe(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+        if is_unsafe(character) {
+            shown.extend(character.escape_default())
+        } else {
+            shown.push(character)
+        }
         shown
     })
 }

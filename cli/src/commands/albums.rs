@@ -60,7 +60,17 @@ fn row(album: &Value) -> Vec<String> {
 }
 
 fn show(album: &Value) -> Result<()> {
-    let facts = ["id", "source", "conversation_id", "sender_id", "direction", "state", "completeness", "expected_total", "moved_to"];
+    let facts = [
+        "id",
+        "source",
+        "conversation_id",
+        "sender_id",
+        "direction",
+        "state",
+        "completeness",
+        "expected_total",
+        "moved_to",
+    ];
     let conflicts = Some("conflicts").filter(|name| !elements(&album[name]).is_empty());
     let known = facts.into_iter().chain(conflicts).filter(|name| !album[name].is_null());
     table(&[], known.map(|name| vec![name.replace('_', " "), shown(&album[name])]))?;
@@ -83,7 +93,17 @@ fn show(album: &Value) -> Result<()> {
     say!()?;
     let revision = |made: &Value| {
         let members = elements(&made["message_ids"]).len().to_string();
-        vec![shown(&made["revision"]), time(&made["at"]), shown(&made["type"]), shown(&made["settled_by"]), members, shown(&made["notification_id"])]
+        vec![
+            shown(&made["revision"]),
+            time(&made["at"]),
+            shown(&made["type"]),
+            shown(&made["settled_by"]),
+            members,
+            shown(&made["notification_id"]),
+        ]
     };
-    Ok(table(&["REVISION", "AT (UTC)", "TYPE", "SETTLED BY", "MEMBERS", "NOTIFICATION"], elements(&album["revisions"]).iter().map(revision))?)
+    Ok(table(
+        &["REVISION", "AT (UTC)", "TYPE", "SETTLED BY", "MEMBERS", "NOTIFICATION"],
+        elements(&album["revisions"]).iter().map(revision),
+    )?)
 }

@@ -45,7 +45,11 @@ impl Report {
             Err(error) => ("FAIL", format!("{error:#}")),
         };
         let line = format!("{word:<4}  {what}: {}", terminal::text(&text));
-        if finding.is_ok() { say!("{line}")? } else { eprintln!("{line}") }
+        if finding.is_ok() {
+            say!("{line}")?
+        } else {
+            eprintln!("{line}")
+        }
         self.failures += usize::from(finding.is_err());
         Ok(finding.is_ok())
     }
@@ -84,13 +88,19 @@ pub async fn run(client: &Client<'_>, only: Option<&Source>) -> Result<()> {
 
 async fn system(client: &Client<'_>) -> Result<Finding> {
     let url = &client.context.url;
-    ensure!(client.is_healthy().await?, "{url}/healthz does not answer 200; check --url or --stack, and any proxy in between");
+    ensure!(
+        client.is_healthy().await?,
+        "{url}/healthz does not answer 200; check --url or --stack, and any proxy in between"
+    );
     Ok(Fine(format!("{url} is up")))
 }
 
 async fn overdue(client: &Client<'_>) -> Result<Finding> {
     let seconds = client.get(&["status"], &[]).await?["overdue_seconds"].as_u64().unwrap_or(0);
-    ensure!(seconds < OVERDUE_SECONDS, "the oldest is {seconds} s late; look for errors in the log, and see docs/runbook.md#overdue-work");
+    ensure!(
+        seconds < OVERDUE_SECONDS,
+        "the oldest is {seconds} s late; look for errors in the log, and see docs/runbook.md#overdue-work"
+    );
     Ok(Fine("none".into()))
 }
 
@@ -102,7 +112,8 @@ async fn dead_letters(client: &Client<'_>) -> Result<Finding> {
         return Ok(Fine("none".into()));
     }
     let key = client.context.config.api_keys.first().map_or("", |key| key.expose());
-    let response = client.http.get(format!("{}/metrics", client.context.url)).bearer_auth(key).send().await.map_err(cause)?;
+    let response =
+        client.http.get(format!("{}/metrics", client.context.url)).bearer_auth(key).send().await.map_err(cause)?;
     let metrics = response.text().await.map_err(cause)?;
     Ok(match metrics.lines().find_map(|line| line.strip_prefix("albumhook_dead_letters_total ")) {
         Some("0") => Fine("none".into()),
@@ -115,8 +126,12 @@ async fn dead_letters(client: &Client<'_>) -> Result<Finding> {
 async fn route(client: &Client<'_>, source: &Source) -> Result<Finding> {
     let judge = |url: &str, answer: Answer| match (answer.status, &answer.result) {
         (200, Some(_)) => Ok(Fine(format!("{url} takes the current secret"))),
-        (401, Some(_)) => bail!("{url} refuses the current secret; run `albumhook config push`, or `serve` on this file, and check the clock"),
-        (503, Some(_)) => bail!("{url} cannot read its configuration; run `albumhook config push`, or mend the file that `serve` reads"),
+        (401, Some(_)) => bail!(
+            "{url} refuses the current secret; run `albumhook config push`, or `serve` on this file, and check the clock"
+        ),
+        (503, Some(_)) => bail!(
+            "{url} cannot read its configuration; run `albumhook config push`, or mend the file that `serve` reads"
+        ),
         _ => bail!("{url} answers {answer}; check public_url, and that your proxy passes the path on unchanged"),
     };
     let (direct, public) = (client.context.url.clone() + &source.route(), client.context.public_route(source));
@@ -127,22 +142,31 @@ async fn route(client: &Client<'_>, source: &Source) -> Result<Finding> {
     match client.deliver_to(&public, source, PROBE).await {
         Ok(answer) => judge(&public, answer),
         // Many networks do not let a server reach its own public address.
-        Err(error) => Ok(Warning(format!("{direct} works, but {public} cannot be reached from here ({}); check DNS and HTTPS", cause(error)))),
+        Err(error) => Ok(Warning(format!(
+            "{direct} works, but {public} cannot be reached from here ({}); check DNS and HTTPS",
+            cause(error)
+        ))),
     }
 }
 
 async fn telegram_webhook(client: &Client<'_>, source: &Source) -> Result<Finding> {
-    let (info, url) = (telegram(client, source, "getWebhookInfo", json!({})).await?, client.context.public_route(source));
+    let (info, url) =
+        (telegram(client, source, "getWebhookInfo", json!({})).await?, client.context.public_route(source));
     let register = format!("run `albumhook register {}`", source.name);
     ensure!(info["url"].as_str().is_some_and(|url| !url.is_empty()), "the bot has no webhook; {register}");
     ensure!(info["url"] == url, "Telegram calls {}, not {url}; {register}", shown_url(source, &info["url"]));
     let pending = info["pending_update_count"].as_u64().unwrap_or(0);
     let failed_at = info["last_error_date"].as_i64().and_then(Time::from_seconds);
-    if info["last_error_message"].is_string() && (pending > 0 || failed_at.is_none_or(|at| SystemClock.now().since(at) < RECENT)) {
+    if info["last_error_message"].is_string()
+        && (pending > 0 || failed_at.is_none_or(|at| SystemClock.now().since(at) < RECENT))
+    {
         let error = shown_url(source, &info["last_error_message"]);
-        let remedy = if error.contains("401") { register } else { "check that public_url is reachable over HTTPS".into() };
+        let remedy =
+            if error.contains("401") { register } else { "check that public_url is reachable over HTTPS".into() };
         ensure!(pending == 0, "{pending} updates are waiting, and Telegram's last error was \"{error}\"; {remedy}");
-        return Ok(Warning(format!("nothing is waiting, but Telegram's last error was \"{error}\"; if it recurs, {remedy}")));
+        return Ok(Warning(format!(
+            "nothing is waiting, but Telegram's last error was \"{error}\"; if it recurs, {remedy}"
+        )));
     }
     Ok(Fine(format!("Telegram calls {url}, with {pending} updates waiting")))
 }
@@ -157,12 +181,19 @@ async fn unifyport_endpoint(client: &Client<'_>, source: &Source) -> Result<Find
     let register = format!("run `albumhook register {name}`");
     match ours[..] {
         [] => {
-            let listed = all.iter().map(|other| format!("{} {} {}", shown(&other["id"]), shown(&other["status"]), shown_url(source, &other["url"])));
+            let listed = all.iter().map(|other| {
+                format!("{} {} {}", shown(&other["id"]), shown(&other["status"]), shown_url(source, &other["url"]))
+            });
             bail!("no active endpoint calls {url} (there are: [{}]); {register}", listed.collect::<Vec<_>>().join(", "))
         }
-        _ if ours.iter().any(|endpoint| endpoint["signing_enabled"] == false) => bail!("signing is off, so every event is refused; {register}"),
+        _ if ours.iter().any(|endpoint| endpoint["signing_enabled"] == false) => {
+            bail!("signing is off, so every event is refused; {register}")
+        }
         [_] => Ok(Fine(format!("UnifyPort calls {url}; an account with an endpoint of its own does not use this one"))),
-        _ => Ok(Warning(format!("{} endpoints call {url}, so each event comes again; remove all but one in UnifyPort", ours.len()))),
+        _ => Ok(Warning(format!(
+            "{} endpoints call {url}, so each event comes again; remove all but one in UnifyPort",
+            ours.len()
+        ))),
     }
 }
 
@@ -173,10 +204,14 @@ async fn destination(client: &Client<'_>, destination: Option<&Destination>) -> 
     };
     let host = url.origin().ascii_serialization();
     match client.http.request(Method::OPTIONS, url.clone()).timeout(Duration::from_secs(10)).send().await {
-        Err(error) => bail!("{host} cannot be reached from here ({}); start the app, or mend deliver_to.url", cause(error)),
+        Err(error) => {
+            bail!("{host} cannot be reached from here ({}); start the app, or mend deliver_to.url", cause(error))
+        }
         Ok(response) => match response.status().as_u16() {
             status @ 502..=504 => bail!("{host} answers {status}; start the app behind that proxy"),
-            status @ (300..400 | 404) => Ok(Warning(format!("{host} answers {status} to OPTIONS; check the path in deliver_to.url"))),
+            status @ (300..400 | 404) => {
+                Ok(Warning(format!("{host} answers {status} to OPTIONS; check the path in deliver_to.url")))
+            }
             _ => Ok(Fine(format!("{host} answers"))),
         },
     }
@@ -184,13 +219,22 @@ async fn destination(client: &Client<'_>, destination: Option<&Destination>) -> 
 
 async fn undelivered(client: &Client<'_>, source: &Source) -> Result<Finding> {
     let name = source.name.as_str();
-    let newest = async |state| anyhow::Ok(client.list("notifications", &[("source", name), ("state", state)], 10, None).await?.0);
+    let newest = async |state| {
+        anyhow::Ok(client.list("notifications", &[("source", name), ("state", state)], 10, None).await?.0)
+    };
     let send = |state| format!("`albumhook notifications send --source {name} --state {state}`");
     if let Some(dead) = newest("dead").await?.first() {
-        bail!("some are dead, the newest because {}; mend the app, then run {}", shown(&dead["last_error"]), send("dead"));
+        bail!(
+            "some are dead, the newest because {}; mend the app, then run {}",
+            shown(&dead["last_error"]),
+            send("dead")
+        );
     }
     if let Some(failing) = newest("pending").await?.iter().find(|pending| pending["last_error"].is_string()) {
-        return Ok(Warning(format!("some are being retried, because {}; check the app and its secret", shown(&failing["last_error"]))));
+        return Ok(Warning(format!(
+            "some are being retried, because {}; check the app and its secret",
+            shown(&failing["last_error"])
+        )));
     }
     Ok(match newest("held").await?.is_empty() {
         true => Fine("none is dead, failing or held".into()),

@@ -16,7 +16,8 @@ use crate::{
 pub async fn run(client: &Client<'_>, album: &Value, folder: &Path) -> Result<()> {
     let in_folder = || folder.display().to_string();
     fs::create_dir_all(folder).with_context(in_folder)?;
-    let earlier: Value = serde_json::from_slice(&fs::read(folder.join("album.json")).unwrap_or_default()).unwrap_or_default();
+    let earlier: Value =
+        serde_json::from_slice(&fs::read(folder.join("album.json")).unwrap_or_default()).unwrap_or_default();
     let is_ours = earlier["id"] == album["id"] || fs::read_dir(folder)?.next().is_none();
     ensure!(is_ours, "{} holds other files; name an empty or a new folder", in_folder());
     fs::write(folder.join("album.json"), format!("{album:#}\n")).with_context(in_folder)?;
@@ -30,7 +31,9 @@ pub async fn run(client: &Client<'_>, album: &Value, folder: &Path) -> Result<()
     for (number, file) in &stored {
         let name = file_name(*number, file);
         bar.set_message(name.clone());
-        download(client, file, folder, &name, &bar).await.with_context(|| format!("{name} was not saved; run the export again"))?;
+        download(client, file, folder, &name, &bar)
+            .await
+            .with_context(|| format!("{name} was not saved; run the export again"))?;
     }
     bar.finish_and_clear();
     for (number, file) in &missing {
@@ -57,7 +60,9 @@ async fn download(client: &Client<'_>, file: &Value, folder: &Path, name: &str, 
 fn file_name(number: usize, file: &Value) -> String {
     let made_up = || match file["mime_type"].as_str().and_then(|kind| kind.split(';').next()?.split_once('/')) {
         Some((_, "jpeg")) => format!("{}.jpg", shown(&file["kind"])),
-        Some(("image" | "video" | "audio", format) | (_, format @ "pdf")) => format!("{}.{format}", shown(&file["kind"])),
+        Some(("image" | "video" | "audio", format) | (_, format @ "pdf")) => {
+            format!("{}.{format}", shown(&file["kind"]))
+        }
         _ => shown(&file["kind"]),
     };
     let name = file["name"].as_str().map_or_else(made_up, str::to_owned);

@@ -24,9 +24,14 @@ pub fn run(path: &Path) -> Result<()> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let written = options.write(true).create_new(true).open(path).and_then(|mut file| file.write_all(text.as_bytes()));
     let explained = written.map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists => anyhow!("it exists already, and was left as it is; move it away, or pass --config FILE"),
+        ErrorKind::AlreadyExists => {
+            anyhow!("it exists already, and was left as it is; move it away, or pass --config FILE")
+        }
         _ => error.into(),
     });
     explained.with_context(|| path.display().to_string())?;
-    Ok(say!("Wrote {}, with fresh secrets. Set bot_token and deliver_to in it, then run `albumhook serve`.", path.display())?)
+    Ok(say!(
+        "Wrote {}, with fresh secrets. Set bot_token and deliver_to in it, then run `albumhook serve`.",
+        path.display()
+    )?)
 }

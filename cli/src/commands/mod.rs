@@ -42,15 +42,21 @@ async fn with_client(client: &Client<'_>, command: Command) -> Result<()> {
     match command {
         Command::Send { source: name, files, raw } => send::send(client, source(&name)?, &files, raw).await,
         Command::Sign { file } => send::sign(client.context, &file),
-        Command::Register { source: name, replace, no_wait } => register::register(client, source(&name)?, replace, !no_wait).await,
+        Command::Register { source: name, replace, no_wait } => {
+            register::register(client, source(&name)?, replace, !no_wait).await
+        }
         Command::Unregister { source: name } => register::unregister(client, source(&name)?).await,
         Command::Doctor { source: name } => doctor::run(client, name.as_deref().map(source).transpose()?).await,
         Command::Albums(listing) => albums::run(client, "albums", listing).await,
         Command::Messages(listing) => albums::run(client, "messages", listing).await,
         Command::Notifications(listing) => operate::notifications(client, listing).await,
         Command::Quarantine(listing) => operate::quarantine(client, listing).await,
-        Command::Erase { id, source, conversation, yes } => operate::erase(client, id, source.zip(conversation), yes).await,
-        Command::Demo { .. } | Command::Init | Command::Serve | Command::Config(_) | Command::Completions { .. } => Ok(()),
+        Command::Erase { id, source, conversation, yes } => {
+            operate::erase(client, id, source.zip(conversation), yes).await
+        }
+        Command::Demo { .. } | Command::Init | Command::Serve | Command::Config(_) | Command::Completions { .. } => {
+            Ok(())
+        }
     }
 }
 
@@ -78,7 +84,10 @@ fn check(place: &Place) -> Result<()> {
 
 async fn push(place: &Place) -> Result<()> {
     let context = Context::new(place).await?;
-    ensure!(!context.config.sources.is_empty(), "the configuration has no source, so every delivery would be refused; add one");
+    ensure!(
+        !context.config.sources.is_empty(),
+        "the configuration has no source, so every delivery would be refused; add one"
+    );
     let stack = context.stack.as_ref().context("name the stack with --stack NAME; `serve` reads the file by itself")?;
     stack.push(&context.config).await.context("the push stopped part of the way; run it again")?;
     Ok(say!("Pushed to the stack at {}. It takes effect within a minute.", stack.url())?)

@@ -1,6 +1,9 @@
 //! `send` and `sign`: payloads from files, with the credential that the platform would give them.
 
-use std::{io::Read, path::{Path, PathBuf}};
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use albumhook_core::{config::Source, limits};
 use albumhook_service::ports::{Clock, SystemClock};
@@ -21,7 +24,8 @@ pub async fn send(client: &Client<'_>, source: &Source, files: &[PathBuf], raw: 
     let mut all = Vec::new();
     for path in files {
         let name = terminal::text(&path.display().to_string());
-        let payloads = read(path).and_then(|bytes| if raw { Ok(vec![bytes]) } else { payloads(&bytes) }).context(name.clone())?;
+        let payloads =
+            read(path).and_then(|bytes| if raw { Ok(vec![bytes]) } else { payloads(&bytes) }).context(name.clone())?;
         let several = payloads.len() > 1;
         for (number, payload) in (1..).zip(payloads) {
             let name = if several { format!("{name} #{number}") } else { name.clone() };
@@ -45,7 +49,8 @@ pub async fn send(client: &Client<'_>, source: &Source, files: &[PathBuf], raw: 
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    let reader: Box<dyn Read> = if path == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+    let reader: Box<dyn Read> =
+        if path == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
     let mut bytes = Vec::new();
     reader.take(FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= FILE_BYTES, "a file may be at most 256 MiB; split it");
@@ -72,7 +77,8 @@ pub fn sign(context: &Context, path: &Path) -> Result<()> {
     let event = read(path).and_then(|bytes| Ok(serde_json::from_str::<Value>(text(&bytes)?)?));
     let mut event = event.with_context(|| path.display().to_string())?;
     let parts = event["rawPath"].as_str().zip(event["body"].as_str()).filter(|_| event["headers"].is_object());
-    let (route, body) = parts.context("this is no HTTP API event: it needs rawPath, headers and body, as those in events/ have")?;
+    let (route, body) =
+        parts.context("this is no HTTP API event: it needs rawPath, headers and body, as those in events/ have")?;
     let source = context.source(route.rsplit('/').next().unwrap_or_default())?;
     for (name, value) in source.kind.sign(source, body.as_bytes(), SystemClock.now()) {
         event["headers"][name] = value.into();

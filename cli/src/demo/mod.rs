@@ -65,14 +65,21 @@ fn config(api_key: &str, signing: &str, outside: &str) -> Result<String> {
 }
 
 async fn play(client: &Client<'_>, outside: &str, notifications: &mut mpsc::UnboundedReceiver<Value>) -> Result<()> {
-    say!("albumhook is running on loopback, between mocks of both platforms and a sample app. Its waits are shortened.")?;
+    say!(
+        "albumhook is running on loopback, between mocks of both platforms and a sample app. Its waits are shortened."
+    )?;
     let (mut calls, mut heard) = (0, 0);
     for scene in scenes::all(outside) {
         say!("\n{}", scene.title)?;
         let source = client.context.source(scene.source)?;
         for delivery in &scene.deliveries {
             let id = delivery.pointer("/message/message_id").unwrap_or(&delivery["data"]["message"]["id"]);
-            say!("  -> POST {}  message {:<2}  {}", source.route(), shown(id), client.deliver(source, delivery.to_string().as_bytes()).await?)?;
+            say!(
+                "  -> POST {}  message {:<2}  {}",
+                source.route(),
+                shown(id),
+                client.deliver(source, delivery.to_string().as_bytes()).await?
+            )?;
         }
         for _ in 0..scene.notifications {
             let notification = tokio::time::timeout(Duration::from_secs(30), notifications.recv()).await;
@@ -93,7 +100,12 @@ async fn describe(client: &Client<'_>, notification: &Value) -> Result<()> {
         Some("max_wait") => "the longest wait ran out",
         _ => "no more came for a second",
     };
-    say!("  <- the app got {}, settled by {}: {why} ({})", shown(&notification["type"]), shown(&album["settled_by"]), shown(&album["completeness"]))?;
+    say!(
+        "  <- the app got {}, settled by {}: {why} ({})",
+        shown(&notification["type"]),
+        shown(&album["settled_by"]),
+        shown(&album["completeness"])
+    )?;
     for message in messages {
         let file = &message["files"][0];
         let state = match file["url"].as_str() {

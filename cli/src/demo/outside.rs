@@ -19,12 +19,20 @@ pub async fn start(secrets: Vec<Secret>) -> Result<(String, mpsc::UnboundedRecei
     let (heard, notifications) = mpsc::unbounded_channel();
     let app = move |headers: HeaderMap, body: Bytes| async move {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let expected = standard_webhooks::signature(&secrets, header("webhook-id"), header("webhook-timestamp").parse().unwrap_or(0), &body);
+        let expected = standard_webhooks::signature(
+            &secrets,
+            header("webhook-id"),
+            header("webhook-timestamp").parse().unwrap_or(0),
+            &body,
+        );
         let verified = Secret::new(expected).matches(header("webhook-signature").as_bytes());
-        let taken = verified && serde_json::from_slice(&body).is_ok_and(|notification| heard.send(notification).is_ok());
+        let taken =
+            verified && serde_json::from_slice(&body).is_ok_and(|notification| heard.send(notification).is_ok());
         if taken { StatusCode::NO_CONTENT } else { StatusCode::UNAUTHORIZED }
     };
-    let get_file = |Json(asked): Json<Value>| async move { Json(json!({ "ok": true, "result": { "file_path": asked["file_id"] } })) };
+    let get_file = |Json(asked): Json<Value>| async move {
+        Json(json!({ "ok": true, "result": { "file_path": asked["file_id"] } }))
+    };
     let router = Router::new()
         .route("/app", post(app))
         .route("/{bot}/getFile", post(get_file))

@@ -30,7 +30,8 @@ pub fn png(number: usize) -> Result<Vec<u8>, png::EncodingError> {
         for (x, ridges) in ridges.iter().enumerate() {
             let from_sun = (x as f32 - 240. - seed.sin() * 150.).hypot(y - 110.);
             let sky = mix(mix(sky, horizon, y / 220.), [255., 248., 225.], 30. - from_sun);
-            let colour = ridges.iter().fold(sky, |behind, (layer, top)| mix(behind, mix(horizon, ground, layer / 3.), y - top));
+            let colour =
+                ridges.iter().fold(sky, |behind, (layer, top)| mix(behind, mix(horizon, ground, layer / 3.), y - top));
             pixels.extend(colour.map(|channel| channel as u8));
         }
     }

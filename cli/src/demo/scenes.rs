@@ -12,7 +12,10 @@ pub struct Scene {
 }
 
 fn update(id: u32, content: Value) -> Value {
-    let (chat, from) = (json!({ "id": 5550001, "type": "private" }), json!({ "id": 5550001, "is_bot": false, "first_name": "Customer" }));
+    let (chat, from) = (
+        json!({ "id": 5550001, "type": "private" }),
+        json!({ "id": 5550001, "is_bot": false, "first_name": "Customer" }),
+    );
     let mut message = json!({ "message_id": id, "date": 1_790_000_000, "chat": chat, "from": from });
     for (name, value) in content.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
         message[name] = value.clone();
@@ -43,10 +46,21 @@ pub fn all(host: &str) -> Vec<Scene> {
         Scene {
             title: "Telegram: three photos, shuffled and one repeated, then a question",
             source: "shop",
-            deliveries: vec![photo(12, None), photo(11, Some("From our hike")), photo(12, None), photo(13, Some("and the night after")), question],
+            deliveries: vec![
+                photo(12, None),
+                photo(11, Some("From our hike")),
+                photo(12, None),
+                photo(13, Some("and the night after")),
+                question,
+            ],
             notifications: 2,
         },
-        Scene { title: "Telegram: a fourth photo of that album comes late", source: "shop", deliveries: vec![photo(14, None)], notifications: 1 },
+        Scene {
+            title: "Telegram: a fourth photo of that album comes late",
+            source: "shop",
+            deliveries: vec![photo(14, None)],
+            notifications: 1,
+        },
         Scene {
             title: "WhatsApp: an album that announces three photos, out of order and one repeated",
             source: "support",
@@ -61,7 +75,10 @@ pub fn all(host: &str) -> Vec<Scene> {
         Scene {
             title: "WhatsApp: three are announced, two come, and one of those has an expired URL",
             source: "support",
-            deliveries: vec![image(host, "15550199", ("D", 0, 3), "16", Some("Is this one still free?")), image(host, "15550199", ("E", 1, 3), "gone", None)],
+            deliveries: vec![
+                image(host, "15550199", ("D", 0, 3), "16", Some("Is this one still free?")),
+                image(host, "15550199", ("E", 1, 3), "gone", None),
+            ],
             notifications: 1,
         },
         Scene {

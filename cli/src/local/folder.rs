@@ -117,14 +117,20 @@ impl Blobs for Folder {
 /// The signature covers the key as it is written, so no path but one of ours gets past it.
 async fn serve(State(folder): State<Arc<Folder>>, uri: Uri) -> Result<Response, StatusCode> {
     let key = uri.path().strip_prefix("/files/").unwrap_or_default();
-    let (query, signature) = uri.query().and_then(|query| query.rsplit_once("&signature=")).ok_or(StatusCode::FORBIDDEN)?;
-    let field = |name| url::form_urlencoded::parse(query.as_bytes()).find(|(found, _)| found == name).map(|(_, value)| value);
+    let (query, signature) =
+        uri.query().and_then(|query| query.rsplit_once("&signature=")).ok_or(StatusCode::FORBIDDEN)?;
+    let field =
+        |name| url::form_urlencoded::parse(query.as_bytes()).find(|(found, _)| found == name).map(|(_, value)| value);
     let expires: i64 = field("expires").and_then(|expires| expires.parse().ok()).unwrap_or(0);
-    if !folder.key.signed(&[key.as_bytes(), b"?", query.as_bytes()], signature.as_bytes()) || expires < SystemClock.now().seconds() {
+    if !folder.key.signed(&[key.as_bytes(), b"?", query.as_bytes()], signature.as_bytes())
+        || expires < SystemClock.now().seconds()
+    {
         return Err(StatusCode::FORBIDDEN);
     }
     let unavailable = |_| StatusCode::SERVICE_UNAVAILABLE;
-    let file = unless_absent(tokio::fs::File::open(folder.blobs.join(key)).await).map_err(unavailable)?.ok_or(StatusCode::NOT_FOUND)?;
+    let file = unless_absent(tokio::fs::File::open(folder.blobs.join(key)).await)
+        .map_err(unavailable)?
+        .ok_or(StatusCode::NOT_FOUND)?;
     let (length, media_type) = (file.metadata().await.map_err(unavailable)?.len().to_string(), field("type"));
     let (content_type, disposition) = disposition(media_type.as_deref());
     let headers = [

@@ -65,7 +65,8 @@ impl Local {
         let remedy = || format!("cannot listen on {}; change `listen`, or stop what is using that port", config.listen);
         let listener = TcpListener::bind(config.listen).await.with_context(remedy)?;
         let url = local_url(listener.local_addr()?);
-        let folder = Folder::open(&data_dir, config.public_url.as_ref().map_or(url.clone(), base)).with_context(in_data_dir)?;
+        let folder =
+            Folder::open(&data_dir, config.public_url.as_ref().map_or(url.clone(), base)).with_context(in_data_dir)?;
         // The usual soft limit is lower than our limit on connections. If it stays so, some of them wait.
         let _ = rlimit::increase_nofile_limit(65_536);
 
@@ -81,7 +82,8 @@ impl Local {
         };
         let service = Arc::new(Service::alone(ports, Settings::new(ConfigFile(path.into()), CONFIG_LIFETIME)));
         timers.work_for(&service);
-        let router = api_router(service.clone(), Some(registry)).merge(webhook_router(service.clone())).merge(folder.router());
+        let router =
+            api_router(service.clone(), Some(registry)).merge(webhook_router(service.clone())).merge(folder.router());
         Ok(Self { url, service, timers, listener, router, lock })
     }
 
@@ -122,7 +124,9 @@ fn lock(data_dir: &Path) -> Result<File> {
     let file = File::create(data_dir.join("lock"))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => bail!("another albumhook is using it; stop that one, or choose another data_dir"),
+        Err(TryLockError::WouldBlock) => {
+            bail!("another albumhook is using it; stop that one, or choose another data_dir")
+        }
         Err(TryLockError::Error(error)) => Err(error.into()),
     }
 }
@@ -133,7 +137,9 @@ pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>> {
     {
         use tokio::signal::unix::{SignalKind, signal};
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        Ok(async move { tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} } })
+        Ok(async move {
+            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        })
     }
     #[cfg(not(unix))]
     Ok(async { drop(tokio::signal::ctrl_c().await) })

@@ -64,7 +64,8 @@ async fn answer(stream: &mut TcpStream, router: Router, stop: &CancellationToken
     let _ = stream.set_nodelay(true);
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(HEADER_DEADLINE).max_buf_size(HEADER_BYTES);
-    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
+    let mut connection =
+        std::pin::pin!(builder.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
     // How a connection ends is its client's business, so errors are not looked at.
     if !matches!(timeout(LIFETIME, stop.run_until_cancelled(connection.as_mut())).await, Ok(Some(_))) {
         connection.as_mut().graceful_shutdown();

@@ -42,7 +42,10 @@ pub fn store(connection: &Connection, old: Option<Slot>, body: &[u8]) -> rusqlit
 
 pub fn free(connection: &Connection, slot: Slot) -> rusqlite::Result<()> {
     overwrite(connection, slot.id, &vec![0; size(slot.length)])?;
-    connection.prepare_cached("INSERT INTO free_slots VALUES (?, ?)")?.execute(params![size(slot.length), slot.id]).map(drop)
+    connection
+        .prepare_cached("INSERT INTO free_slots VALUES (?, ?)")?
+        .execute(params![size(slot.length), slot.id])
+        .map(drop)
 }
 
 fn take(connection: &Connection, size: usize) -> rusqlite::Result<Option<i64>> {

@@ -40,7 +40,10 @@ const SCHEMA: &str = "
 
 macro_rules! select {
     ($rest:literal) => {
-        concat!("SELECT p, s, version, sweeps, length, body, p0, s0, p1, s1, p2, s2 FROM items JOIN slots ON id = slot ", $rest)
+        concat!(
+            "SELECT p, s, version, sweeps, length, body, p0, s0, p1, s1, p2, s2 FROM items JOIN slots ON id = slot ",
+            $rest
+        )
     };
 }
 
@@ -66,7 +69,8 @@ impl SqliteTable {
         if format > FORMAT {
             return Err(Error::NewerFormat(format));
         }
-        let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+        let settings =
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
                         PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000;";
         connection.execute_batch(settings).map_err(failed)?;
         if format == 0 {
@@ -88,7 +92,13 @@ impl SqliteTable {
         result.map_err(failed)
     }
 
-    fn page<T>(&self, sql: &str, range: &Range, decode: fn(&Row<'_>) -> rusqlite::Result<T>, place: fn(&T) -> &str) -> Result<Page<T>> {
+    fn page<T>(
+        &self,
+        sql: &str,
+        range: &Range,
+        decode: fn(&Row<'_>) -> rusqlite::Result<T>,
+        place: fn(&T) -> &str,
+    ) -> Result<Page<T>> {
         let found = self.read(|connection| {
             let mut statement = connection.prepare_cached(sql)?;
             // Rows come in index order, so stopping early needs no LIMIT.
@@ -145,7 +155,10 @@ fn decode(row: &Row<'_>) -> rusqlite::Result<Item> {
 }
 
 fn get(connection: &Connection, key: &Key) -> rusqlite::Result<Option<Item>> {
-    connection.prepare_cached(select!("WHERE p = ? AND s = ?"))?.query_row([&key.partition, &key.sort], decode).optional()
+    connection
+        .prepare_cached(select!("WHERE p = ? AND s = ?"))?
+        .query_row([&key.partition, &key.sort], decode)
+        .optional()
 }
 
 fn write_until_closed(mut connection: Connection, jobs: &mpsc::Receiver<Job>) {
@@ -156,7 +169,9 @@ fn write_until_closed(mut connection: Connection, jobs: &mpsc::Receiver<Job>) {
             let busy = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).unwrap_or(true);
             empty_log_at = busy.then(|| Instant::now() + LOG_LIFETIME);
         }
-        let first = match jobs.recv_timeout(empty_log_at.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()))) {
+        let first = match jobs
+            .recv_timeout(empty_log_at.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now())))
+        {
             Ok(job) => job,
             Err(mpsc::RecvTimeoutError::Timeout) => continue,
             Err(mpsc::RecvTimeoutError::Disconnected) => return,
@@ -197,14 +212,20 @@ fn apply(connection: &Connection, writes: &[Write]) -> rusqlite::Result<Commit> 
         match (write, old) {
             (Write::Put(Item { key, version, sweeps, body, entries }, _), old) => {
                 let slot = slots::store(connection, old, body)?;
-                let [(p0, s0), (p1, s1), (p2, s2)] =
-                    entries.each_ref().map(|entry| entry.as_ref().map(|entry| (&entry.partition, &entry.position)).unzip());
-                let values = params![key.partition, key.sort, version, sweeps, slot, body.len(), p0, s0, p1, s1, p2, s2];
-                connection.prepare_cached("REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(values)?;
+                let [(p0, s0), (p1, s1), (p2, s2)] = entries
+                    .each_ref()
+                    .map(|entry| entry.as_ref().map(|entry| (&entry.partition, &entry.position)).unzip());
+                let values =
+                    params![key.partition, key.sort, version, sweeps, slot, body.len(), p0, s0, p1, s1, p2, s2];
+                connection
+                    .prepare_cached("REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+                    .execute(values)?;
             }
             (Write::Delete(key, _), Some(old)) => {
                 slots::free(connection, old)?;
-                connection.prepare_cached("DELETE FROM items WHERE p = ? AND s = ?")?.execute([&key.partition, &key.sort])?;
+                connection
+                    .prepare_cached("DELETE FROM items WHERE p = ? AND s = ?")?
+                    .execute([&key.partition, &key.sort])?;
             }
             (Write::Delete(..), None) => {}
         }

@@ -110,7 +110,9 @@ impl Timers {
         let _conversation = self.pass(Gate::Conversation(lane, hint.work.conversation())).await;
         let _source = self.pass(Gate::Source(lane, hint.source.clone())).await;
         self.state().waiting.remove(&hint.work);
-        let Some(service) = self.service.get().and_then(Weak::upgrade).filter(|_| !self.running.is_closed()) else { return true };
+        let Some(service) = self.service.get().and_then(Weak::upgrade).filter(|_| !self.running.is_closed()) else {
+            return true;
+        };
         let _running = (lane != Lane::Downloader).then(|| self.running.token());
         Box::pin(service.work(hint)).await.is_ok()
     }

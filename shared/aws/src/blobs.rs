@@ -86,10 +86,17 @@ impl Blobs for Bucket {
         let (first, (content_type, disposition)) = (read_part(&mut chunks).await?, disposition(media_type));
         if first.len() < PART_BYTES {
             let call = self.client().put_object().bucket(&self.name).key(key).body(first.into());
-            return call.content_type(content_type).content_disposition(disposition).send().await.map(drop).map_err(unavailable(NAME));
+            return call
+                .content_type(content_type)
+                .content_disposition(disposition)
+                .send()
+                .await
+                .map(drop)
+                .map_err(unavailable(NAME));
         }
         let call = self.client().create_multipart_upload().bucket(&self.name).key(key);
-        let reply = call.content_type(content_type).content_disposition(disposition).send().await.map_err(unavailable(NAME))?;
+        let reply =
+            call.content_type(content_type).content_disposition(disposition).send().await.map_err(unavailable(NAME))?;
         let id = reply.upload_id.unwrap_or_default();
         let result = self.put_parts(key, &id, first, &mut chunks).await;
         if result.is_err() {
@@ -127,7 +134,8 @@ impl Blobs for Bucket {
 
     /// The object's type and disposition were stored with it.
     async fn url(&self, key: &str, _: Option<&str>) -> Result<String> {
-        let lifetime = PresigningConfig::expires_in(URL_LIFETIME).map_err(|error| Error::Unavailable(NAME, error.to_string()))?;
+        let lifetime =
+            PresigningConfig::expires_in(URL_LIFETIME).map_err(|error| Error::Unavailable(NAME, error.to_string()))?;
         let request = self.client().get_object().bucket(&self.name).key(key).presigned(lifetime).await;
         Ok(request.map_err(unavailable(NAME))?.uri().into())
     }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use albumhook_core::config::Role;
 use albumhook_service::{Ports, Service, Settings, logging, ports::SystemClock, web::Http};
 
-use crate::{Bucket, DynamoTable, EmbeddedMetrics, Parameters, Queues, sdk_config};
+use crate::{Bucket, DynamoTable, EmbeddedMetrics, Parameters, Queues, sdk::for_service, sdk_config};
 
 /// A push takes effect within a minute.
 const CONFIG_LIFETIME: Duration = Duration::from_secs(55);
@@ -14,18 +14,20 @@ const CONFIG_LIFETIME: Duration = Duration::from_secs(55);
 pub fn service(role: Role) -> Result<Arc<Service>, String> {
     logging::start(tracing::Level::INFO, std::io::stdout);
     let env = |name: &str| std::env::var(name).ok();
-    let required = |name| env(name).ok_or_else(|| format!("the environment variable {name} is not set; template.yaml sets it"));
+    let required =
+        |name| env(name).ok_or_else(|| format!("the environment variable {name} is not set; template.yaml sets it"));
     let (sdk, stack) = (sdk_config(&env)?, required("ALBUMHOOK_STACK")?);
+    let sdk = |service| for_service(&sdk, service, &env);
     let queues = [
         required("ALBUMHOOK_AGGREGATOR_QUEUE")?,
         required("ALBUMHOOK_DOWNLOADER_QUEUE")?,
         required("ALBUMHOOK_NOTIFIER_QUEUE")?,
     ];
-    let settings = Settings::new(Parameters::new(&sdk, &stack, role), CONFIG_LIFETIME);
+    let settings = Settings::new(Parameters::new(&sdk("SSM"), &stack, role), CONFIG_LIFETIME);
     let ports = Ports {
-        table: Arc::new(DynamoTable::new(&sdk, required("ALBUMHOOK_TABLE")?)),
-        queue: Arc::new(Queues::new(&sdk, queues)),
-        blobs: Arc::new(Bucket::new(&sdk, required("ALBUMHOOK_BUCKET")?)),
+        table: Arc::new(DynamoTable::new(&sdk("DYNAMODB"), required("ALBUMHOOK_TABLE")?)),
+        queue: Arc::new(Queues::new(&sdk("SQS"), queues)),
+        blobs: Arc::new(Bucket::new(&sdk("S3"), required("ALBUMHOOK_BUCKET")?)),
         web: Arc::new(Http::default()),
         clock: Arc::new(SystemClock),
         meter: Arc::new(EmbeddedMetrics { stack }),

@@ -14,8 +14,12 @@ pub struct EmbeddedMetrics {
 impl EmbeddedMetrics {
     fn line(&self, metric: Metric, value: u64, milliseconds: i64) -> String {
         let (stack, unit) = (&self.stack, if metric.is_gauge() { "Seconds" } else { "Count" });
-        let metrics = format!(r#""Namespace":"albumhook","Dimensions":[["Stack"]],"Metrics":[{{"Name":"{metric:?}","Unit":"{unit}"}}]"#);
-        format!(r#"{{"_aws":{{"Timestamp":{milliseconds},"CloudWatchMetrics":[{{{metrics}}}]}},"Stack":"{stack}","{metric:?}":{value}}}"#)
+        let metrics = format!(
+            r#""Namespace":"albumhook","Dimensions":[["Stack"]],"Metrics":[{{"Name":"{metric:?}","Unit":"{unit}"}}]"#
+        );
+        format!(
+            r#"{{"_aws":{{"Timestamp":{milliseconds},"CloudWatchMetrics":[{{{metrics}}}]}},"Stack":"{stack}","{metric:?}":{value}}}"#
+        )
     }
 }
 
@@ -37,7 +41,8 @@ mod tests {
     fn a_line_declares_the_metric_that_it_holds() {
         let line = EmbeddedMetrics { stack: "shop".into() }.line(Metric::FailedFiles, 2, 1234);
         let metrics = json!({"Namespace": "albumhook", "Dimensions": [["Stack"]], "Metrics": [{"Name": "FailedFiles", "Unit": "Count"}]});
-        let expected = json!({"_aws": {"Timestamp": 1234, "CloudWatchMetrics": [metrics]}, "Stack": "shop", "FailedFiles": 2});
+        let expected =
+            json!({"_aws": {"Timestamp": 1234, "CloudWatchMetrics": [metrics]}, "Stack": "shop", "FailedFiles": 2});
         assert_eq!(serde_json::from_str::<Value>(&line).unwrap(), expected);
     }
 }

@@ -55,7 +55,10 @@ impl Parameters {
     async fn push(&self, share: &Config) -> Result<()> {
         let old = self.head().await?;
         let json = serde_json::to_vec(share).map_err(|_| Error::Corrupt(self.path.clone()))?;
-        let (hash, parts) = (<Digest>::of([&json]).to_string(), Vec::from_iter(json.chunks(PART_BYTES).map(|part| STANDARD.encode(part))));
+        let (hash, parts) = (
+            <Digest>::of([&json]).to_string(),
+            Vec::from_iter(json.chunks(PART_BYTES).map(|part| STANDARD.encode(part))),
+        );
         for (number, part) in parts.iter().enumerate().skip(1) {
             self.put(self.part_name(&hash, number), part.clone()).await?;
         }
@@ -111,7 +114,11 @@ impl Stack {
     pub async fn find(config: SdkConfig, name: &str) -> Result<Option<Self>> {
         let path = format!("/albumhook/{name}/stack");
         let Some(value) = get(&Client::new(&config), &path).await? else { return Ok(None) };
-        Ok(Some(Self { config, name: name.into(), facts: serde_json::from_str(&value).map_err(|_| Error::Corrupt(path))? }))
+        Ok(Some(Self {
+            config,
+            name: name.into(),
+            facts: serde_json::from_str(&value).map_err(|_| Error::Corrupt(path))?,
+        }))
     }
 
     /// Its base URL.
@@ -129,7 +136,8 @@ impl Stack {
 
     /// About how many hints are in its dead-letter queues.
     pub async fn dead_letters(&self) -> Result<u64> {
-        let (client, depth, mut total) = (aws_sdk_sqs::Client::new(&self.config), QueueAttributeName::ApproximateNumberOfMessages, 0);
+        let (client, depth, mut total) =
+            (aws_sdk_sqs::Client::new(&self.config), QueueAttributeName::ApproximateNumberOfMessages, 0);
         for url in &self.facts.dead_letter_queues {
             let call = client.get_queue_attributes().queue_url(url).attribute_names(depth.clone());
             let reply = call.send().await.map_err(unavailable("SQS"))?;

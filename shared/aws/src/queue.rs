@@ -43,7 +43,8 @@ impl Queues {
 fn entry(id: usize, hint: &Hint, delay: Duration) -> Option<SendMessageBatchRequestEntry> {
     // A delay is whole seconds, and a hint that came early would have to be sent again.
     let seconds = delay.as_micros().div_ceil(1_000_000).min(900) as i32;
-    let entry = SendMessageBatchRequestEntry::builder().id(id.to_string()).message_body(serde_json::to_string(hint).ok()?);
+    let entry =
+        SendMessageBatchRequestEntry::builder().id(id.to_string()).message_body(serde_json::to_string(hint).ok()?);
     // On a standard queue, a group makes delivery fair between sources. It does not order them.
     entry.delay_seconds(seconds).message_group_id(&hint.source).build().ok()
 }

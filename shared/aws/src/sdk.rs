@@ -25,11 +25,19 @@ pub fn sdk_config(env: &dyn Fn(&str) -> Option<String>) -> Result<SdkConfig, Str
     let required = |name| env(name).ok_or_else(|| format!("the environment variable {name} is not set"));
     let (id, key) = (required("AWS_ACCESS_KEY_ID")?, required("AWS_SECRET_ACCESS_KEY")?);
     // The SDK's own read timeout is far longer than any of our functions lives.
-    let timeouts = TimeoutConfig::builder().connect_timeout(Duration::from_secs(2)).operation_attempt_timeout(Duration::from_secs(5));
+    let timeouts = TimeoutConfig::builder()
+        .connect_timeout(Duration::from_secs(2))
+        .operation_attempt_timeout(Duration::from_secs(5));
     let mut config = SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())
         .region(Region::new(required("AWS_REGION")?))
-        .credentials_provider(SharedCredentialsProvider::new(Credentials::new(id, key, env("AWS_SESSION_TOKEN"), None, "env")))
+        .credentials_provider(SharedCredentialsProvider::new(Credentials::new(
+            id,
+            key,
+            env("AWS_SESSION_TOKEN"),
+            None,
+            "env",
+        )))
         .identity_cache(IdentityCache::no_cache())
         .http_client(http_client())
         .sleep_impl(TokioSleep::new())
@@ -39,6 +47,12 @@ pub fn sdk_config(env: &dyn Fn(&str) -> Option<String>) -> Result<SdkConfig, Str
         .timeout_config(timeouts.build());
     config.set_endpoint_url(env("AWS_ENDPOINT_URL"));
     Ok(config.build())
+}
+
+/// The same, with the endpoint that `AWS_ENDPOINT_URL_SERVICE` gives one service, as every AWS SDK allows.
+pub fn for_service(config: &SdkConfig, service: &str, env: &dyn Fn(&str) -> Option<String>) -> SdkConfig {
+    env(&format!("AWS_ENDPOINT_URL_{service}"))
+        .map_or_else(|| config.clone(), |url| config.to_builder().endpoint_url(url).build())
 }
 
 /// Keeps only the kind of an SDK error. Its message can quote the request.

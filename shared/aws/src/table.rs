@@ -15,8 +15,8 @@ use aws_sdk_dynamodb::{
     },
     primitives::Blob,
     types::{
-        AttributeValue, Delete, DeleteRequest, KeysAndAttributes, Put,
-        ReturnValuesOnConditionCheckFailure::AllOld, TransactWriteItem, WriteRequest,
+        AttributeValue, Delete, DeleteRequest, KeysAndAttributes, Put, ReturnValuesOnConditionCheckFailure::AllOld,
+        TransactWriteItem, WriteRequest,
     },
 };
 use aws_types::SdkConfig;
@@ -47,13 +47,15 @@ impl DynamoTable {
         let (mut items, mut wanted) = (Vec::new(), keys.iter().map(encode_key).collect());
         for length in pauses() {
             pause(length).await;
-            let request = KeysAndAttributes::builder().set_keys(Some(wanted)).consistent_read(true).build().map_err(unbuilt)?;
+            let request =
+                KeysAndAttributes::builder().set_keys(Some(wanted)).consistent_read(true).build().map_err(unbuilt)?;
             let call = self.client.batch_get_item().request_items(&self.name, request);
             let reply = call.send().await.map_err(unavailable(NAME))?;
             for attributes in reply.responses.into_iter().flat_map(HashMap::into_values).flatten() {
                 items.push(decode(attributes)?);
             }
-            wanted = reply.unprocessed_keys.into_iter().flat_map(HashMap::into_values).flat_map(|left| left.keys).collect();
+            wanted =
+                reply.unprocessed_keys.into_iter().flat_map(HashMap::into_values).flat_map(|left| left.keys).collect();
             if Vec::is_empty(&wanted) {
                 return Ok(items);
             }
@@ -63,11 +65,21 @@ impl DynamoTable {
     }
 
     async fn remove_batch(&self, keys: &[Key]) -> Result<()> {
-        let request = |key| Ok(WriteRequest::builder().delete_request(DeleteRequest::builder().set_key(Some(encode_key(key))).build()?).build());
+        let request = |key| {
+            Ok(WriteRequest::builder()
+                .delete_request(DeleteRequest::builder().set_key(Some(encode_key(key))).build()?)
+                .build())
+        };
         let mut left: Vec<_> = keys.iter().map(request).collect::<Result<_, _>>().map_err(unbuilt)?;
         for length in pauses() {
             pause(length).await;
-            let reply = self.client.batch_write_item().request_items(&self.name, left).send().await.map_err(unavailable(NAME))?;
+            let reply = self
+                .client
+                .batch_write_item()
+                .request_items(&self.name, left)
+                .send()
+                .await
+                .map_err(unavailable(NAME))?;
             left = reply.unprocessed_items.into_iter().flat_map(HashMap::into_values).flatten().collect();
             if left.is_empty() {
                 return Ok(());
@@ -91,7 +103,9 @@ impl DynamoTable {
         let (expression, values) = condition(expect);
         let call = self.client.put_item().table_name(&self.name).set_item(Some(encode(item)));
         let call = call.set_condition_expression(expression).set_expression_attribute_values(values);
-        let Err(error) = call.return_values_on_condition_check_failure(AllOld).send().await else { return Ok(Commit::Done) };
+        let Err(error) = call.return_values_on_condition_check_failure(AllOld).send().await else {
+            return Ok(Commit::Done);
+        };
         match error.as_service_error() {
             Some(PutItemError::ConditionalCheckFailedException(failure)) => refused(0, failure.item.clone()),
             Some(PutItemError::TransactionConflictException(_)) => Err(Error::Conflict),
@@ -106,7 +120,8 @@ impl DynamoTable {
             let call = self.client.transact_write_items().set_transact_items(Some(actions));
             let Err(error) = call.send().await else { return Ok(Commit::Done) };
             // The SDK does not retry a cancelled transaction, and each action has a reason of its own.
-            let Some(TransactWriteItemsError::TransactionCanceledException(cancelled)) = error.as_service_error() else {
+            let Some(TransactWriteItemsError::TransactionCanceledException(cancelled)) = error.as_service_error()
+            else {
                 return Err(unavailable(NAME)(error));
             };
             let reasons = cancelled.cancellation_reasons();
@@ -148,7 +163,8 @@ impl DynamoTable {
 impl Table for DynamoTable {
     async fn get(&self, keys: &[Key]) -> Result<Vec<Option<Item>>> {
         if let [key] = keys {
-            let call = self.client.get_item().table_name(&self.name).set_key(Some(encode_key(key))).consistent_read(true);
+            let call =
+                self.client.get_item().table_name(&self.name).set_key(Some(encode_key(key))).consistent_read(true);
             return Ok(vec![call.send().await.map_err(unavailable(NAME))?.item.map(decode).transpose()?]);
         }
         let mut found = HashMap::new();
@@ -169,7 +185,8 @@ impl Table for DynamoTable {
 
     async fn list(&self, index: Index, range: &Range) -> Result<Page<(String, Key)>> {
         let (name, partition, sort) = INDEXES[index as usize];
-        let reply = self.range_query(range, partition, sort).index_name(name).send().await.map_err(unavailable(NAME))?;
+        let reply =
+            self.range_query(range, partition, sort).index_name(name).send().await.map_err(unavailable(NAME))?;
         let entry = |mut attributes| Some((text(&mut attributes, sort)?, decode_key(&mut attributes)?));
         Ok(Page {
             found: reply.items.into_iter().flatten().filter_map(entry).collect(),
@@ -204,7 +221,9 @@ fn condition(expect: Expect) -> (Option<String>, Option<Attributes>) {
     match expect {
         Expect::Anything => (None, None),
         Expect::Absent => (Some("attribute_not_exists(p)".into()), None),
-        Expect::Version(version) => (Some("v = :v".into()), Some([(":v".into(), AttributeValue::N(version.to_string()))].into())),
+        Expect::Version(version) => {
+            (Some("v = :v".into()), Some([(":v".into(), AttributeValue::N(version.to_string()))].into()))
+        }
     }
 }
 

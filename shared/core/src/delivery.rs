@@ -81,11 +81,22 @@ pub enum Delivery {
         /// What is passed on as it is.
         event: Option<Event>,
     },
-    /// Something to keep in quarantine: the body, less any credentials that could be recognised in it.
-    Unusable(Unusable, Vec<u8>),
+    /// Something to keep in quarantine.
+    Unusable {
+        /// What is wrong with it.
+        reason: Unusable,
+        /// The body, less any credentials that could be recognised in it.
+        kept: Vec<u8>,
+        /// The chat, if it names one, so that an erasure finds it.
+        conversation_id: Option<String>,
+    },
 }
 
 impl Delivery {
+    pub(crate) fn not_json(body: Verified<'_>) -> Self {
+        Self::Unusable { reason: Unusable::NotJson, kept: body.0.into(), conversation_id: None }
+    }
+
     pub(crate) fn change(change: Change) -> Self {
         Self::Usable { changes: vec![change], event: None }
     }
@@ -215,6 +226,8 @@ pub struct Event {
     pub event_type: String,
     /// Whether an answer is of no use after a minute.
     pub perishable: bool,
+    /// Whether it holds history, of any age.
+    pub historic: bool,
     /// The platform's own object.
     pub raw: Box<RawValue>,
 }

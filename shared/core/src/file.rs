@@ -120,7 +120,14 @@ pub struct File {
 impl File {
     /// A download that has not been tried.
     pub fn new(locators: Fingerprint, now: Time) -> Self {
-        Self { locators, outcome: Outcome::Pending, at: now, attempts: Attempts::new(now), last_error: None, stored: None }
+        Self {
+            locators,
+            outcome: Outcome::Pending,
+            at: now,
+            attempts: Attempts::new(now),
+            last_error: None,
+            stored: None,
+        }
     }
 
     /// Where the file stands for a message that now has these locators: an old URL's failure says nothing of a new one.

@@ -114,11 +114,12 @@ impl Message {
     /// Merges in a change that arrived at `now`.
     pub fn apply(&mut self, change: &Change, now: Time) -> Applied {
         let (before, album_id) = (self.member(&change.message_id, 0), self.album_id.clone());
+        let was_edited = self.edited;
         let touched = match &change.copy {
             Some(copy) => self.merge(copy),
             None => raise(&mut self.deleted, true),
         };
-        if before.is_none() && self.is_whole() {
+        if before.is_none() && (self.is_whole() || self.edited && !was_edited) {
             self.received_at = now;
         }
         if !touched {
@@ -138,12 +139,14 @@ impl Message {
         let attachments = copy.attachments.as_ref();
         let mut touched = raise(&mut self.edited, copy.origin == Origin::Edit)
             | offer(&mut self.text, stamp, copy.text.clone())
-            | offer(&mut self.attachments, stamp, attachments.map(|all| all.iter().map(|(a, _)| a.clone()).collect()))
-            | offer(&mut self.index, stamp, copy.index)
-            | offer(&mut self.total, stamp, copy.total);
+            | offer(&mut self.attachments, stamp, attachments.map(|all| all.iter().map(|(a, _)| a.clone()).collect()));
         if self.album_id.is_none() && copy.album_id.is_some() {
             self.album_id.clone_from(&copy.album_id);
             touched = true;
+        }
+        // What a copy says about another album says nothing about this one.
+        if copy.album_id == self.album_id {
+            touched |= offer(&mut self.index, stamp, copy.index) | offer(&mut self.total, stamp, copy.total);
         }
         for (attachment, locator) in attachments.into_iter().flatten() {
             touched |= locator.as_ref().is_some_and(|locator| self.add_locator(attachment.id, locator));

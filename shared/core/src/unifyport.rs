@@ -14,6 +14,8 @@ pub const TIMESTAMP_HEADER: &str = "x-device-timestamp";
 /// The header with the signature.
 pub const SIGNATURE_HEADER: &str = "x-device-signature";
 
+const HISTORY: &str = "conversation.history";
+
 /// Checks the HMAC of the timestamp as it was sent, a dot and the raw body, and then that the timestamp is fresh.
 pub fn verify<'a>(
     secrets: &[Secret],
@@ -41,7 +43,7 @@ pub fn sign(secret: &Secret, body: &[u8], now: Time) -> [(&'static str, String);
 /// Reads an event.
 pub fn parse(source: &str, body: Verified<'_>) -> Delivery {
     let Ok(mut event) = serde_json::from_slice::<Value>(body.0) else {
-        return Delivery::Unusable(Unusable::NotJson, body.0.into());
+        return Delivery::not_json(body);
     };
     let kind = json::text(&event["type"]);
     let conversation_id = json::id(&event["data"]["conversation"]["id"]);
@@ -52,7 +54,7 @@ pub fn parse(source: &str, body: Verified<'_>) -> Delivery {
     }
     let Some((id, kind)) = json::id(&event["id"]).zip(kind) else {
         let kept = if sensitive { event.to_string().into() } else { body.0.into() };
-        return Delivery::Unusable(Unusable::WrongShape, kept);
+        return Delivery::Unusable { reason: Unusable::WrongShape, kept, conversation_id };
     };
     let envelope = Envelope {
         source,
@@ -63,7 +65,7 @@ pub fn parse(source: &str, body: Verified<'_>) -> Delivery {
         occurred_at: json::time(&event["occurred_at"]),
         conversation_id,
     };
-    if envelope.kind == "conversation.history" {
+    if envelope.kind == HISTORY {
         return envelope.history(event);
     }
     match envelope.message_change(&event["data"]) {
@@ -188,6 +190,7 @@ impl Envelope<'_> {
             conversation_id: self.conversation_id.clone(),
             event_type: self.kind.clone(),
             perishable: false,
+            historic: self.kind == HISTORY,
             raw: json::raw(event),
         }
     }

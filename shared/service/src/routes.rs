@@ -26,7 +26,9 @@ static LARGE_BODIES: Semaphore = Semaphore::const_new(16);
 /// `POST /telegram/{source}` and `POST /unifyport/{source}`.
 pub fn webhook_router(service: Arc<Service>) -> Router {
     let route = |router: Router<_>, platform: Platform| {
-        let handler = move |State(service): State<Arc<Service>>, request| async move { webhook(&service, platform, request).await };
+        let handler = move |State(service): State<Arc<Service>>, request| async move {
+            webhook(&service, platform, request).await
+        };
         router.route(&format!("/{}/{{source}}", platform.name()), post(handler))
     };
     Platform::ALL.into_iter().fold(Router::new(), route).with_state(service)

@@ -35,12 +35,37 @@ pub type Reached = BTreeMap<&'static str, u64>;
 
 /// A run that never reaches one of these proves less than it seems to.
 const INTERESTING: &[&str] = &[
-    "crash before a call", "crash after a call", "commit that reported failure", "transaction conflict", "throttle",
-    "lost hint", "repeated hint", "late hint", "index lag", "short page", "empty page", "write that landed late",
-    "lost race for an album", "outcome refused after its lease", "write refused by a tombstone", "duplicate delivery",
-    "delivery never acknowledged", "revision made by the sweeper", "second revision", "backfill before a ready",
-    "message moved to an album", "batch of history", "content in the bucket", "failed file", "notification sent twice",
-    "dead notification", "stuck album", "order checked", "order wait ran out", "erased album", "erased conversation",
+    "crash before a call",
+    "crash after a call",
+    "commit that reported failure",
+    "transaction conflict",
+    "throttle",
+    "lost hint",
+    "repeated hint",
+    "late hint",
+    "index lag",
+    "short page",
+    "empty page",
+    "write that landed late",
+    "lost race for an album",
+    "outcome refused after its lease",
+    "write refused by a tombstone",
+    "duplicate delivery",
+    "delivery never acknowledged",
+    "revision made by the sweeper",
+    "second revision",
+    "backfill before a ready",
+    "message moved to an album",
+    "batch of history",
+    "content in the bucket",
+    "failed file",
+    "notification sent twice",
+    "dead notification",
+    "stuck album",
+    "order checked",
+    "order wait ran out",
+    "erased album",
+    "erased conversation",
     "message kept after an erasure",
 ];
 
@@ -60,12 +85,15 @@ pub fn simulate_all(seeds: std::ops::Range<u64>) -> Result<Reached, String> {
             if seed >= end.load(Ordering::Relaxed) {
                 return Ok(reached);
             }
-            let states = simulate(seed).map_err(|broken| (seed, broken)).inspect_err(|_| _ = end.fetch_min(seed, Ordering::Relaxed))?;
+            let states = simulate(seed)
+                .map_err(|broken| (seed, broken))
+                .inspect_err(|_| _ = end.fetch_min(seed, Ordering::Relaxed))?;
             states.into_keys().for_each(|state| *reached.entry(state).or_default() += 1);
         }
     };
     let results: Vec<Result<Reached, (u64, String)>> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..std::thread::available_parallelism().unwrap().get()).map(|_| scope.spawn(work)).collect();
+        let threads: Vec<_> =
+            (0..std::thread::available_parallelism().unwrap().get()).map(|_| scope.spawn(work)).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
     if let Some((seed, broken)) = results.iter().filter_map(|result| result.as_ref().err()).min() {

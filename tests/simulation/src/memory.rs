@@ -48,7 +48,10 @@ impl Memory {
     /// The indexes show the commit from `shown_at`.
     pub(crate) fn commit(&mut self, writes: Vec<Write>, shown_at: Time) -> Commit {
         let keys: std::collections::BTreeSet<_> = writes.iter().map(|write| write.target().0).collect();
-        assert!(keys.len() == writes.len() && (1..=100).contains(&writes.len()), "DynamoDB would refuse this transaction");
+        assert!(
+            keys.len() == writes.len() && (1..=100).contains(&writes.len()),
+            "DynamoDB would refuse this transaction"
+        );
         let in_transaction = !matches!(writes[..], [Write::Put(..)]);
         let holds = |write: &Write| write.target().1.holds(self.items.get(write.target().0).map(|item| item.version));
         if let Some(failed) = writes.iter().position(|write| !holds(write)) {

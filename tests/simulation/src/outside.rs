@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use albumhook_core::Time;
 use albumhook_service::ports::{Call, Reply, WebError};
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -18,6 +18,8 @@ pub enum Answer {
     RetryAfter(&'static str),
     /// As usual, after this many seconds.
     Slow(u64),
+    /// As usual, after this many milliseconds.
+    Millis(u64),
     Refuse,
     /// A 200 with this body.
     Body(Vec<u8>),
@@ -62,16 +64,24 @@ pub(crate) async fn answer(world: &World, call: Call) -> Result<Reply, WebError>
     let answer = {
         let (now, mut state) = (world.now(), world.state());
         let answer = state.scripts.get_mut(&script).and_then(|answers| answers.pop_front()).unwrap_or_else(|| {
-            let bad = [Answer::Status(500), Answer::Refuse, Answer::RetryAfter("7"), Answer::Slow(10), Answer::Slow(70), Answer::Status(410)];
+            let bad = [
+                Answer::Status(500),
+                Answer::Refuse,
+                Answer::RetryAfter("7"),
+                Answer::Slow(10),
+                Answer::Slow(70),
+                Answer::Status(410),
+            ];
             match state.happens(if is_app { Fault::BadApp } else { Fault::BadHost }) {
                 true if !is_app && state.rng.u8(..6) == 0 => Answer::BreakOff,
                 true => bad[state.rng.usize(..bad.len())].clone(),
-                false => Answer::Slow(0),
+                false => state.usual_answer.clone(),
             }
         });
         if is_app {
             let id = call.headers.iter().find(|(name, _)| *name == "webhook-id").unwrap().1.clone();
-            let accepted = matches!(answer, Answer::Slow(_) | Answer::Trickle(_) | Answer::Status(200..300));
+            let accepted =
+                matches!(answer, Answer::Slow(_) | Answer::Millis(_) | Answer::Trickle(_) | Answer::Status(200..300));
             state.heard.push(Heard { id, body: sent.clone(), at: now, accepted });
         } else {
             state.fetched.push((script, now));
@@ -82,22 +92,24 @@ pub(crate) async fn answer(world: &World, call: Call) -> Result<Reply, WebError>
         () if is_get_file => json!({ "ok": true, "result": { "file_path": sent["file_id"] } }).to_string().into(),
         () => content_of(last.split('?').next().unwrap_or_default()),
     };
+    let usual_after = |wait| sleep(wait).map(|()| Reply::whole(200, usual));
     Ok(match answer {
         Answer::Status(status) => Reply::whole(status, ""),
         Answer::RetryAfter(wait) => Reply { retry_after: Some(wait.into()), ..Reply::whole(429, "") },
         Answer::Refuse => return Err(WebError::Failed("could not connect")),
         Answer::Body(body) => Reply::whole(200, body),
-        Answer::BotError(status, text) => Reply::whole(status, json!({ "ok": false, "error_code": status, "description": text }).to_string()),
-        Answer::Slow(seconds) => {
-            sleep(Duration::from_secs(seconds)).await;
-            Reply::whole(200, usual)
+        Answer::BotError(status, text) => {
+            Reply::whole(status, json!({ "ok": false, "error_code": status, "description": text }).to_string())
         }
+        Answer::Slow(seconds) => usual_after(Duration::from_secs(seconds)).await,
+        Answer::Millis(millis) => usual_after(Duration::from_millis(millis)).await,
         Answer::BreakOff => {
             let chunks = stream::iter([Ok(vec![7; 600].into()), Err(WebError::Failed("the connection broke"))]);
             Reply { chunks: chunks.boxed(), ..Reply::whole(200, "") }
         }
         Answer::Trickle(seconds) => {
-            let chunks = stream::repeat(()).then(move |()| sleep(Duration::from_secs(seconds))).map(|()| Ok("x".into()));
+            let chunks =
+                stream::repeat(()).then(move |()| sleep(Duration::from_secs(seconds))).map(|()| Ok("x".into()));
             Reply { chunks: chunks.boxed(), ..Reply::whole(200, "") }
         }
     })

@@ -57,7 +57,8 @@ impl Tg {
     }
 
     pub fn message(self, id: i64) -> Value {
-        let message = json!({ "message_id": id, "date": SENT, "chat": { "id": self.0, "type": "private" }, "from": self.user() });
+        let message =
+            json!({ "message_id": id, "date": SENT, "chat": { "id": self.0, "type": "private" }, "from": self.user() });
         json!({ "update_id": self.0.rem_euclid(10_000) * 10_000 + id, "message": message })
     }
 
@@ -76,10 +77,12 @@ impl Tg {
     pub fn full_photo(self, id: i64, album: &str) -> Value {
         let (file, unique) = (noise((self.0 * 1000 + id) as u64, 62), noise((self.0 * 1000 + id + 500) as u64, 12));
         let size = |(kind, width, height, bytes): (&str, u32, u32, u32)| {
-            let (file_id, file_unique_id) = (format!("AgACAgIAAxkB{file}AAMCAAN{kind}AAM2BA"), format!("AQAD{unique}{kind}"));
+            let (file_id, file_unique_id) =
+                (format!("AgACAgIAAxkB{file}AAMCAAN{kind}AAM2BA"), format!("AQAD{unique}{kind}"));
             json!({ "file_id": file_id, "file_unique_id": file_unique_id, "file_size": bytes, "width": width, "height": height })
         };
-        let sizes = [("z", 90, 67, 1432), ("t", 320, 240, 19_871), ("4", 800, 600, 88_204), ("5", 1280, 960, 161_377)].map(size);
+        let sizes = [("z", 90, 67, 1432), ("t", 320, 240, 19_871), ("4", 800, 600, 88_204), ("5", 1280, 960, 161_377)]
+            .map(size);
         let name = json!({ "first_name": "Customer", "last_name": "Example", "username": "a_customer" });
         let from = name.clone().with("/id", self.0).with("/is_bot", false).with("/language_code", "en");
         let photo = self.photo(id, Some(album)).with("/message/photo", sizes.to_vec()).with("/message/from", from);
@@ -120,7 +123,8 @@ impl<'a> Up<'a> {
     }
 
     pub fn text(self, id: &str, text: &str) -> Value {
-        self.event(id, "message.received", 0).with("/data/message", json!({ "id": id, "type": "text", "direction": "inbound", "text": text }))
+        self.event(id, "message.received", 0)
+            .with("/data/message", json!({ "id": id, "type": "text", "direction": "inbound", "text": text }))
     }
 
     pub fn attachment(self, name: &str) -> Value {
@@ -139,7 +143,8 @@ impl<'a> Up<'a> {
     }
 
     pub fn edit(self, id: &str, text: &str, after: i64) -> Value {
-        self.event(&format!("{id}-edit{after}"), "message.updated", after).with("/data/message", json!({ "id": id, "text": text }))
+        self.event(&format!("{id}-edit{after}"), "message.updated", after)
+            .with("/data/message", json!({ "id": id, "text": text }))
     }
 
     pub fn deletion(self, id: &str) -> Value {
@@ -149,6 +154,7 @@ impl<'a> Up<'a> {
     /// A batch of history with the messages of these events.
     pub fn history<'b>(self, events: impl IntoIterator<Item = &'b Value>) -> Value {
         let item = |event: &Value| event["data"]["message"].clone().with("/sent_at", event["occurred_at"].clone());
-        self.event("history", "conversation.history", 3600).with("/data/messages", events.into_iter().map(item).collect::<Value>())
+        self.event("history", "conversation.history", 3600)
+            .with("/data/messages", events.into_iter().map(item).collect::<Value>())
     }
 }

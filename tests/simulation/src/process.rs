@@ -5,7 +5,9 @@ use std::{future::pending, sync::Arc, time::Duration};
 use albumhook_core::{Time, config::Config};
 use albumhook_service::{
     Error, Hint, Loader, Ports, Result, Service, Settings,
-    ports::{Blobs, Call, Clock, Commit, Index, Item, Key, Page, Queue, Range, Reply, Table, Upload, Web, WebError, Write},
+    ports::{
+        Blobs, Call, Clock, Commit, Index, Item, Key, Page, Queue, Range, Reply, Table, Upload, Web, WebError, Write,
+    },
 };
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -37,7 +39,14 @@ impl Process {
     pub fn service(&self) -> Service {
         let this = Arc::new(self.clone());
         let meter = self.world.registry.clone();
-        let ports = Ports { table: this.clone(), queue: this.clone(), blobs: this.clone(), web: this.clone(), clock: this, meter };
+        let ports = Ports {
+            table: this.clone(),
+            queue: this.clone(),
+            blobs: this.clone(),
+            web: this.clone(),
+            clock: this,
+            meter,
+        };
         Service::new(ports, Settings::new(self.clone(), Duration::from_secs(55)))
     }
 
@@ -79,7 +88,9 @@ impl Process {
             if state.happens(Fault::Throttle) {
                 return Err(unavailable());
             }
-            effect(&mut state, now).and_then(|done| if writes && state.happens(Fault::FalseFailure) { Err(unavailable()) } else { Ok(done) })
+            effect(&mut state, now).and_then(|done| {
+                if writes && state.happens(Fault::FalseFailure) { Err(unavailable()) } else { Ok(done) }
+            })
         };
         self.travel(Fault::CrashAfter).await;
         result
@@ -104,7 +115,11 @@ impl Process {
 
 /// Cuts what a range holds down to a page, which may be short.
 fn page<T>(state: &mut State, mut found: Vec<T>, range: &Range, place: fn(&T) -> &String) -> Page<T> {
-    let length = if !found.is_empty() && state.happens(Fault::ShortPage) { state.rng.usize(1..=found.len()) } else { usize::MAX };
+    let length = if !found.is_empty() && state.happens(Fault::ShortPage) {
+        state.rng.usize(1..=found.len())
+    } else {
+        usize::MAX
+    };
     let more = length <= found.len() || found.len() >= range.limit;
     found.truncate(length.min(range.limit));
     Page { more_after: found.last().filter(|_| more).map(|last| place(last).clone()), found }
@@ -125,7 +140,10 @@ impl Table for Process {
         self.call(false, |state, _| {
             let found = state.memory.query(range);
             let start = if range.descending { &range.to } else { &range.from };
-            if found.first().is_some_and(|first| first.key.sort != *start) && state.rng.bool() && state.happens(Fault::ShortPage) {
+            if found.first().is_some_and(|first| first.key.sort != *start)
+                && state.rng.bool()
+                && state.happens(Fault::ShortPage)
+            {
                 state.reach("empty page");
                 return Ok(Page { found: Vec::new(), more_after: Some(start.clone()) });
             }
@@ -151,7 +169,9 @@ impl Table for Process {
 
     async fn commit(&self, writes: Vec<Write>) -> Result<Commit> {
         let (late, is_sweeper) = (writes.clone(), self.is_sweeper);
-        if self.lands_late(writes[0].target().0.sort.starts_with('f'), move |state, now| drop(state.commit(late, is_sweeper, now))) {
+        if self.lands_late(writes[0].target().0.sort.starts_with('f'), move |state, now| {
+            drop(state.commit(late, is_sweeper, now))
+        }) {
             sleep(Duration::from_secs(5)).await;
             return Err(unavailable());
         }
@@ -187,10 +207,15 @@ impl Queue for Process {
                 assert!(delay <= Duration::from_secs(900), "SQS would refuse this delay");
                 *lanes.entry(hint.work.lane()).or_default() += 1;
                 state.memory.usage.hints += 1;
-                for _ in 0..usize::from(!state.happens(Fault::LostHint)) + usize::from(state.happens(Fault::RepeatedHint)) {
+                for _ in
+                    0..usize::from(!state.happens(Fault::LostHint)) + usize::from(state.happens(Fault::RepeatedHint))
+                {
                     let late = if state.happens(Fault::LateHint) { state.rng.u64(..100_000) } else { 0 };
                     // As in SQS, a delay is whole seconds.
-                    sent.push((hint.clone(), Duration::from_millis(delay.as_micros().div_ceil(1_000_000) as u64 * 1000 + late)));
+                    sent.push((
+                        hint.clone(),
+                        Duration::from_millis(delay.as_micros().div_ceil(1_000_000) as u64 * 1000 + late),
+                    ));
                 }
             }
             state.memory.usage.sqs_calls += lanes.values().map(|hints| hints.div_ceil(10)).sum::<u64>();
@@ -227,7 +252,9 @@ impl Blobs for Process {
 
     async fn clear(&self, folder: &str) -> Result<()> {
         let prefix = format!("{folder}/");
-        self.call(true, |state, _| Ok(state.memory.objects.extract_if(.., |key, _| key.starts_with(&prefix)).count())).await.map(drop)
+        self.call(true, |state, _| Ok(state.memory.objects.extract_if(.., |key, _| key.starts_with(&prefix)).count()))
+            .await
+            .map(drop)
     }
 
     async fn url(&self, key: &str, _: Option<&str>) -> Result<String> {

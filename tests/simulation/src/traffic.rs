@@ -66,10 +66,14 @@ pub struct Conversation {
 
 impl Conversation {
     fn new(number: i64, rng: &mut Rng) -> Self {
-        let (platform, source, provider, account) =
-            if rng.bool() { (Platform::Telegram, "tg", "telegram", "1") } else { (Platform::Unifyport, "up", "whatsapp", "account") };
+        let (platform, source, provider, account) = if rng.bool() {
+            (Platform::Telegram, "tg", "telegram", "1")
+        } else {
+            (Platform::Unifyport, "up", "whatsapp", "account")
+        };
         let (provider, account_id) = (Some(provider.into()), Some(account.into()));
-        let scope = Scope { source: source.into(), platform, provider, account_id, conversation_id: number.to_string() };
+        let scope =
+            Scope { source: source.into(), platform, provider, account_id, conversation_id: number.to_string() };
         let mut this = Self { scope, messages: Vec::new(), deliveries: Vec::new(), erasure: None };
         let mut at = 0;
         for group in 0..rng.usize(1..=4) {
@@ -123,7 +127,11 @@ impl Conversation {
         let (text, edited) = (format!("live {marker}"), format!("edit {marker}"));
         let (live, edit) = if is_telegram {
             let has_photo = album.is_some() || rng.bool();
-            let bare = if has_photo { tg.photo(id.parse().unwrap(), album.as_deref()) } else { tg.message(id.parse().unwrap()) };
+            let bare = if has_photo {
+                tg.photo(id.parse().unwrap(), album.as_deref())
+            } else {
+                tg.message(id.parse().unwrap())
+            };
             (bare.clone().with("/message/caption", text), Tg::edit(&bare.with("/message/caption", edited), 5))
         } else {
             let place = album.map_or(Value::Null, |album| json!({ "id": album, "index": index, "total": total }));
@@ -156,7 +164,9 @@ impl Conversation {
             let (position, id, _) = self.add_sent(None, false);
             items.push((position, Up::new(&name).text(&id, "")));
         }
-        let old = |(position, event): &(usize, Value)| event.clone().with("/data/message/text", format!("history {}", self.messages[*position].marker));
+        let old = |(position, event): &(usize, Value)| {
+            event.clone().with("/data/message/text", format!("history {}", self.messages[*position].marker))
+        };
         let payload = Up::new(&name).history(&items.iter().map(old).collect::<Vec<_>>());
         self.deliver(payload, at, Role::History, items.into_iter().map(|(position, _)| position).collect());
     }
@@ -180,7 +190,8 @@ impl Conversation {
                 }
             } else {
                 // In no order, and three attempts each.
-                join_all(deliveries.iter_mut().map(|delivery| delivery.play(world, start, [0, 1, 5].into_iter()))).await;
+                join_all(deliveries.iter_mut().map(|delivery| delivery.play(world, start, [0, 1, 5].into_iter())))
+                    .await;
             }
         };
         let erase = async {

@@ -33,7 +33,8 @@ impl Usage {
         let bytes = old.into_iter().chain(new).map(size).max().unwrap_or(1);
         self.write_units += (bytes.div_ceil(1024) * if in_transaction { 2 } else { 1 }) as f64;
         for index in 0..3 {
-            let [old, new]: [Option<&Entry>; 2] = [old, new].map(|item| item.and_then(|item| item.entries[index].as_ref()));
+            let [old, new]: [Option<&Entry>; 2] =
+                [old, new].map(|item| item.and_then(|item| item.entries[index].as_ref()));
             if old != new {
                 self.write_units += (usize::from(old.is_some()) + usize::from(new.is_some())) as f64;
             }

@@ -57,6 +57,8 @@ pub struct State {
     pub crash_at_call: Option<u64>,
     /// Crashes every process that calls a file host or the app.
     pub crash_on_web: bool,
+    /// What a request gets when it meets no script and no fault.
+    pub usual_answer: Answer,
     pub heard: Vec<Heard>,
     /// Requests to the Bot API and the file hosts.
     pub fetched: Vec<(String, Time)>,
@@ -116,13 +118,21 @@ impl State {
 
 /// What is final about `old` that `new` takes back. Only an operator sends a delivered notification again.
 fn undoes(old: &Item, new: &Item) -> Option<String> {
-    let delivered = |item: &Item| item.entries[2].as_ref().is_some_and(|entry| entry.partition.starts_with("delivered"));
+    let delivered =
+        |item: &Item| item.entries[2].as_ref().is_some_and(|entry| entry.partition.starts_with("delivered"));
     let what = match () {
         () if old.version == 0 && new.version != 0 => "a tombstone was overwritten",
-        () if delivered(old) && !delivered(new) && new.version != 0 && !crate::plain_text(&new.body).contains(r#""made":0"#) => {
+        () if delivered(old)
+            && !delivered(new)
+            && new.version != 0
+            && !crate::plain_text(&new.body).contains(r#""made":0"#) =>
+        {
             "a delivered notification was taken back"
         }
-        () if old.key.sort.starts_with('f') && old.body != new.body && crate::plain_text(&old.body).contains("sha256") => {
+        () if old.key.sort.starts_with('f')
+            && old.body != new.body
+            && crate::plain_text(&old.body).contains("sha256") =>
+        {
             "a stored file was overwritten"
         }
         () => return None,
@@ -153,6 +163,7 @@ impl World {
             calls: 0,
             crash_at_call: None,
             crash_on_web: false,
+            usual_answer: Answer::Millis(0),
             heard: Vec::new(),
             fetched: Vec::new(),
             scripts: BTreeMap::new(),
@@ -162,7 +173,12 @@ impl World {
             broken: None,
             in_flight: 0,
         };
-        let world = Self { state: Arc::new(Mutex::new(state)), started: Instant::now(), queue: Arc::default(), registry: Arc::default() };
+        let world = Self {
+            state: Arc::new(Mutex::new(state)),
+            started: Instant::now(),
+            queue: Arc::default(),
+            registry: Arc::default(),
+        };
         tokio::spawn(world.clone().run_queue());
         tokio::spawn(world.clone().run_schedule());
         world

@@ -23,7 +23,8 @@ impl Config {
         let mut root = Section::root(text)?;
         let address = |text: String| text.replace("localhost:", "127.0.0.1:").parse().ok();
         let listen = root.convert("listen", "an address and a port, such as \"127.0.0.1:8080\"", address)?;
-        let data_dir = root.convert("data_dir", "a folder's path", |path: String| (!path.is_empty()).then_some(path))?;
+        let data_dir =
+            root.convert("data_dir", "a folder's path", |path: String| (!path.is_empty()).then_some(path))?;
         let mut config = Self {
             listen: listen.unwrap_or(SocketAddr::from(([127, 0, 0, 1], 8080))),
             data_dir: data_dir.unwrap_or(".albumhook".into()).into(),
@@ -48,7 +49,8 @@ impl Config {
 
 fn source(name: &str, mut section: Section, config: &Config, env: Env<'_>) -> Result<Source, ConfigError> {
     let kinds = "\"telegram\" or \"unifyport\"";
-    let kind = section.take("kind", kinds)?.ok_or_else(|| section.error("kind", format!("missing; set it to {kinds}")))?;
+    let kind =
+        section.take("kind", kinds)?.ok_or_else(|| section.error("kind", format!("missing; set it to {kinds}")))?;
     let mut source = Source::bare(name, kind, policy(section.section("policy")?, config.policy.clone())?);
     source.secrets = section.secrets("secrets", env)?;
     source.api_url = section.convert("api_url", &format!("{URL}, with no query"), base_url)?;

@@ -33,7 +33,8 @@ impl Config {
     /// The source with this name. One that has been removed still has albums to finish, so it keeps the common
     /// policy, but has no credentials and no destination.
     pub fn source_or_remains(&self, name: &str) -> Cow<'_, Source> {
-        let remains = || Cow::Owned(Source { removed: true, ..Source::bare(name, Platform::Unifyport, self.policy.clone()) });
+        let remains =
+            || Cow::Owned(Source { removed: true, ..Source::bare(name, Platform::Unifyport, self.policy.clone()) });
         self.sources.get(name).map_or_else(remains, Cow::Borrowed)
     }
 }
@@ -181,7 +182,9 @@ impl Default for Policy {
             max_file_bytes: 100 << 20,
             allow_private_file_urls: false,
             download_retries: [1, 5, 30, 120, 600].map(Duration::from_secs).into(),
-            delivery_retries: [1, 5, 30, 300, 1800, 7200, 18000, 36000, 50400, 72000, 86400].map(Duration::from_secs).into(),
+            delivery_retries: [1, 5, 30, 300, 1800, 7200, 18000, 36000, 50400, 72000, 86400]
+                .map(Duration::from_secs)
+                .into(),
             retention: None,
         }
     }

@@ -29,7 +29,10 @@ impl Section {
             let before = text.as_bytes().iter().take(error.span().map_or(0, |span| span.start));
             ConfigError {
                 place: format!("line {}", before.filter(|byte| **byte == b'\n').count() + 1),
-                problem: format!("this is not valid TOML ({}); write key = \"text\", with straight quotes", error.message()),
+                problem: format!(
+                    "this is not valid TOML ({}); write key = \"text\", with straight quotes",
+                    error.message()
+                ),
             }
         })?;
         Ok(Self { path: String::new(), table, known: Vec::new() })
@@ -84,7 +87,10 @@ impl Section {
     pub fn resolve(&self, key: &str, text: &str, env: Env<'_>) -> Result<Secret, ConfigError> {
         let value = match text.strip_prefix("env:") {
             Some(name) => env(name).filter(|value| !value.trim().is_empty()).ok_or_else(|| {
-                self.error(key, format!("the environment variable {} is unset or empty; export it", name.escape_debug()))
+                self.error(
+                    key,
+                    format!("the environment variable {} is unset or empty; export it", name.escape_debug()),
+                )
             })?,
             None => text.into(),
         };

@@ -27,14 +27,17 @@ pub fn verify<'a>(secrets: &[Secret], token: Option<&[u8]>, body: &'a [u8]) -> R
 /// Reads an Update sent to the bot with this id.
 pub fn parse(source: &str, bot_id: &str, body: Verified<'_>) -> Delivery {
     let Ok(update) = serde_json::from_slice::<Value>(body.0) else {
-        return Delivery::Unusable(Unusable::NotJson, body.0.into());
+        return Delivery::not_json(body);
     };
     let Some(update_id) = update["update_id"].as_i64() else {
-        return Delivery::Unusable(Unusable::WrongShape, body.0.into());
+        let conversation_id = chat(&update[kind(&update)]);
+        return Delivery::Unusable { reason: Unusable::WrongShape, kept: body.0.into(), conversation_id };
     };
     let kind = kind(&update);
     let payload = &update[kind];
-    let Some(scope) = scope(source, bot_id, kind, payload) else { return Delivery::event(event(source, kind, &update)) };
+    let Some(scope) = scope(source, bot_id, kind, payload) else {
+        return Delivery::event(event(source, kind, &update));
+    };
     if kind == DELETION {
         let ids = json::elements(&payload["message_ids"]);
         let deletion = |message_id| Change { scope: scope.clone(), message_id, copy: None };
@@ -83,7 +86,8 @@ fn message_id(value: &Value) -> Option<String> {
 fn copy(update_id: i64, kind: &str, message: &Value) -> Copy {
     let date = |field: &str| message[field].as_i64().and_then(Time::from_seconds);
     let from = json::id(&message["from"]["id"]);
-    let own = || message["sender_business_bot"].is_object() || from.is_some() && from != json::id(&message["chat"]["id"]);
+    let own =
+        || message["sender_business_bot"].is_object() || from.is_some() && from != json::id(&message["chat"]["id"]);
     let outbound = kind.ends_with("business_message") && own();
     Copy {
         origin: if EDITS.contains(&kind) { Origin::Edit } else { Origin::Live },
@@ -107,9 +111,13 @@ fn copy(update_id: i64, kind: &str, message: &Value) -> Copy {
     }
 }
 
+/// The chat that any kind of payload names, itself or through the message that it is about.
+fn chat(payload: &Value) -> Option<String> {
+    json::id(&payload["chat"]["id"]).or_else(|| json::id(&payload["message"]["chat"]["id"]))
+}
+
 fn event(source: &str, kind: &str, update: &Value) -> Event {
-    let payload = &update[kind];
-    let conversation_id = json::id(&payload["chat"]["id"]).or_else(|| json::id(&payload["message"]["chat"]["id"]));
+    let conversation_id = chat(&update[kind]);
     Event {
         // The whole Update, because `update_id` restarts after an idle week.
         key: EntryKey::new(source, conversation_id.as_deref(), json::digest(update, &[])),
@@ -117,6 +125,7 @@ fn event(source: &str, kind: &str, update: &Value) -> Event {
         conversation_id,
         event_type: kind.into(),
         perishable: kind.ends_with("_query"),
+        historic: false,
         raw: json::raw(update),
     }
 }

@@ -56,7 +56,11 @@ fn each_fault_is_named_by_its_key_or_line_and_quotes_no_secret() {
         ("whsec_", "", "sources.shop.deliver_to.secrets"),
         ("https://app", "app", "sources.shop.deliver_to.url"),
         ("sources.support", "sources.'a/b'", "sources.a/b"),
-        ("api_key = \"env:UNSET\"", "deliver_to = { url = 'https://a.test', secrets = ['SECRET'], format = 'telegram' }", "sources.support.deliver_to.format"),
+        (
+            "api_key = \"env:UNSET\"",
+            "deliver_to = { url = 'https://a.test', secrets = ['SECRET'], format = 'telegram' }",
+            "sources.support.deliver_to.format",
+        ),
     ];
     for (good, bad, place) in cases {
         let error = parse(&GOOD.replace(good, bad)).unwrap_err();

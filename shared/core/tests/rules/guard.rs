@@ -10,14 +10,23 @@ fn only_public_addresses_pass() {
     for address in private.split_whitespace() {
         assert!(!is_public(address.parse().unwrap()), "{address}");
     }
-    for address in ["1.1.1.1", "100.128.0.1", "172.32.0.1", "2606:4700::1", "2001:4860::1", "::ffff:1.1.1.1", "64:ff9b::101:101"] {
+    for address in
+        ["1.1.1.1", "100.128.0.1", "172.32.0.1", "2606:4700::1", "2001:4860::1", "::ffff:1.1.1.1", "64:ff9b::101:101"]
+    {
         assert!(is_public(address.parse().unwrap()), "{address}");
     }
 }
 
 #[test]
 fn a_url_must_be_https_and_no_private_literal_in_any_spelling() {
-    let refused = ["http://example.com/", "file:///a", "https://2130706433/", "https://0x7f.1/", "https://[::ffff:7f00:1]/", "https://a.example@10.0.0.1/"];
+    let refused = [
+        "http://example.com/",
+        "file:///a",
+        "https://2130706433/",
+        "https://0x7f.1/",
+        "https://[::ffff:7f00:1]/",
+        "https://a.example@10.0.0.1/",
+    ];
     for url in refused {
         assert!(!may_fetch(&url.parse().unwrap()), "{url}");
     }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use albumhook_core::{Change, Delivery, Event, Failure, FileKind::*, Origin, Rejection, Secret, Time, Verified, telegram, unifyport};
+use albumhook_core::{
+    Change, Delivery, Event, Failure, FileKind::*, Origin, Rejection, Secret, Time, Verified, telegram, unifyport,
+};
 use serde_json::{Value, json};
 
 fn verified(body: &[u8]) -> Verified<'_> {
@@ -32,10 +34,19 @@ fn file(id: &str) -> Value {
 #[test]
 fn a_signature_is_the_hmac_of_the_timestamp_as_sent_and_the_raw_body() {
     // printf '2026-01-01T02:00:00+02:00.{}' | openssl dgst -sha256 -hmac old
-    let (timestamp, signature) = (b"2026-01-01T02:00:00+02:00", b"910184bf1ff03aa2259d9dedf06161473710dcaf18842c24aec846d859ff1ec0");
+    let (timestamp, signature) =
+        (b"2026-01-01T02:00:00+02:00", b"910184bf1ff03aa2259d9dedf06161473710dcaf18842c24aec846d859ff1ec0");
     let check = |now| {
         let secrets = [Secret::new("new"), Secret::new("old")];
-        unifyport::verify(&secrets, Duration::from_secs(300), Some(timestamp), Some(signature), b"{}", Time::parse(now).unwrap()).err()
+        unifyport::verify(
+            &secrets,
+            Duration::from_secs(300),
+            Some(timestamp),
+            Some(signature),
+            b"{}",
+            Time::parse(now).unwrap(),
+        )
+        .err()
     };
     assert_eq!(["2025-12-31T23:55:00Z", "2026-01-01T00:05:00Z"].map(check), [None; 2]);
     assert_eq!(["2025-12-31T23:54:59Z", "2026-01-01T00:05:01Z"].map(check), [Some(Rejection::StaleTimestamp); 2]);
@@ -43,10 +54,12 @@ fn a_signature_is_the_hmac_of_the_timestamp_as_sent_and_the_raw_body() {
 
 #[test]
 fn every_kind_of_telegram_media_gives_its_files() {
-    let photo = json!([{"file_id": "most", "width": 900, "height": 900}, {"file_id": "last", "width": 1000, "height": 100}]);
+    let photo =
+        json!([{"file_id": "most", "width": 900, "height": 900}, {"file_id": "last", "width": 1000, "height": 100}]);
     let live = json!({"file_id": "motion", "photo": photo});
     let paid = json!([{"type": "preview"}, {"photo": photo}, {"video": file("v")}, {"live_photo": live}]);
-    let blocks = json!([{"blocks": [{"photo": photo}, {"items": [{"blocks": [{"audio": file("a")}]}]}]}, {"video": file("v")}]);
+    let blocks =
+        json!([{"blocks": [{"photo": photo}, {"items": [{"blocks": [{"audio": file("a")}]}]}]}, {"video": file("v")}]);
     let cases = [
         (json!({"photo": photo}), vec![(Image, "most")]),
         (json!({"photo": [], "reply_to_message": {"photo": photo}, "pinned_message": {"video": file("v")}}), vec![]),
@@ -58,12 +71,19 @@ fn every_kind_of_telegram_media_gives_its_files() {
         (json!({"voice": file("f")}), vec![(Audio, "f")]),
         (json!({"sticker": file("f")}), vec![(Sticker, "f")]),
         (json!({"document": file("f")}), vec![(Document, "f")]),
-        (json!({"paid_media": {"paid_media": paid}}), vec![(Image, "most"), (Video, "v"), (Image, "most"), (Video, "motion")]),
+        (
+            json!({"paid_media": {"paid_media": paid}}),
+            vec![(Image, "most"), (Video, "v"), (Image, "most"), (Video, "motion")],
+        ),
         (json!({"rich_message": {"blocks": blocks}}), vec![(Image, "most"), (Audio, "a"), (Video, "v")]),
     ];
     for (fields, expected) in cases {
         let files = update("message", fields.clone()).0.remove(0).copy.unwrap().attachments.unwrap();
-        assert_eq!(files.iter().map(|(file, id)| (file.kind, id.as_deref().unwrap())).collect::<Vec<_>>(), expected, "{fields}");
+        assert_eq!(
+            files.iter().map(|(file, id)| (file.kind, id.as_deref().unwrap())).collect::<Vec<_>>(),
+            expected,
+            "{fields}"
+        );
         assert_eq!(files.iter().map(|(file, _)| file.id).collect::<std::collections::BTreeSet<_>>().len(), files.len());
     }
 }
@@ -80,10 +100,16 @@ fn every_kind_of_telegram_message_has_its_account_and_direction() {
         ("edited_business_message", "12/business/b", Origin::Edit, true),
     ];
     for (kind, account, origin, outbound) in cases {
-        let Change { scope, copy, .. } = update(kind, json!({"business_connection_id": "b", "from": {"id": 9}, "sender_chat": {"id": -3}})).0.remove(0);
+        let Change { scope, copy, .. } =
+            update(kind, json!({"business_connection_id": "b", "from": {"id": 9}, "sender_chat": {"id": -3}}))
+                .0
+                .remove(0);
         let (copy, place) = (copy.unwrap(), (scope.account_id.unwrap(), scope.conversation_id));
         assert_eq!((place, copy.origin), ((account.into(), "-1001234567890123".into()), origin));
-        assert_eq!(copy.whole.map(|whole| (whole.outbound, whole.sender_id)), Some((Some(outbound), Some("-3".into()))));
+        assert_eq!(
+            copy.whole.map(|whole| (whole.outbound, whole.sender_id)),
+            Some((Some(outbound), Some("-3".into())))
+        );
     }
 }
 
@@ -95,9 +121,18 @@ fn what_has_no_usable_identity_is_passed_on_as_an_event() {
         (update("message", json!({"chat": null})), "message"),
         (update("a_kind_from_the_future", json!({})), "a_kind_from_the_future"),
         (event("message.received", json!({"message": {"id": "m"}})), "message.received"),
-        (event("message.deleted", json!({"conversation": conversation, "message": {"id": "m".repeat(513)}})), "message.deleted"),
-        (event("message.updated", json!({"conversation": conversation, "message": {"id": "m", "pin": {}}})), "message.updated"),
-        (event("conversation.history", json!({"conversation": conversation, "messages": [{"text": "t"}]})), "conversation.history"),
+        (
+            event("message.deleted", json!({"conversation": conversation, "message": {"id": "m".repeat(513)}})),
+            "message.deleted",
+        ),
+        (
+            event("message.updated", json!({"conversation": conversation, "message": {"id": "m", "pin": {}}})),
+            "message.updated",
+        ),
+        (
+            event("conversation.history", json!({"conversation": conversation, "messages": [{"text": "t"}]})),
+            "conversation.history",
+        ),
     ];
     for ((changes, event), kind) in cases {
         assert_eq!((changes.len(), event.unwrap().event_type.as_str()), (0, kind));
@@ -113,10 +148,15 @@ fn an_update_id_that_restarts_does_not_hide_another_event() {
 #[test]
 fn an_index_or_total_is_a_whole_number_or_a_string_of_digits() {
     let cases = [(json!(0), Some(0), None), (json!("07"), Some(7), Some(7)), (json!(2.0), Some(2), Some(2))];
-    let absent = [json!(-1), json!(1.5), json!("+1"), json!(""), json!(true), json!([1])].map(|given| (given, None, None));
+    let absent =
+        [json!(-1), json!(1.5), json!("+1"), json!(""), json!(true), json!([1])].map(|given| (given, None, None));
     for (given, index, total) in cases.into_iter().chain(absent) {
         let message = json!({"id": 1, "album": {"id": 2, "index": given, "total": given}});
-        let copy = event("message.received", json!({"conversation": {"id": "c"}, "message": message})).0.remove(0).copy.unwrap();
+        let copy = event("message.received", json!({"conversation": {"id": "c"}, "message": message}))
+            .0
+            .remove(0)
+            .copy
+            .unwrap();
         assert_eq!((copy.index, copy.total), (index, total), "{given}");
     }
 }
@@ -135,7 +175,7 @@ fn login_codes_are_dropped_even_from_a_body_in_quarantine() {
     for body in [r#"{"id":"e","type":"account.auth","data":"4711"}"#, r#"{"type":"call.started","data":"4711"}"#] {
         let kept = match unifyport::parse("s", verified(body.as_bytes())) {
             Delivery::Usable { event, .. } => event.unwrap().raw.to_string(),
-            Delivery::Unusable(_, kept) => String::from_utf8(kept).unwrap(),
+            Delivery::Unusable { kept, .. } => String::from_utf8(kept).unwrap(),
         };
         assert!(kept.contains("type") && !kept.contains("4711"), "{kept}");
     }

@@ -27,7 +27,10 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
 
 /// Nothing can be stored under a malformed id, so it is a 404 that says why.
 fn malformed(what: &str, prefix: &str) -> Problem {
-    Problem::new(StatusCode::NOT_FOUND, format!("the id is malformed: {what} is {prefix} and a hash, as a list gives it"))
+    Problem::new(
+        StatusCode::NOT_FOUND,
+        format!("the id is malformed: {what} is {prefix} and a hash, as a list gives it"),
+    )
 }
 
 impl Id {
@@ -60,7 +63,9 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
         let refused = |status| Problem::new(status, "the body must be at most 64 KiB, and arrive within 20 s");
         let body = read_body(request.into_body(), BODY_BYTES).await.map_err(refused)?;
-        serde_json::from_slice(&body).map(Self).map_err(|error| Problem::bad(format!("the body is not as expected: {error}")))
+        serde_json::from_slice(&body)
+            .map(Self)
+            .map_err(|error| Problem::bad(format!("the body is not as expected: {error}")))
     }
 }
 
@@ -68,7 +73,9 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
 pub async fn filter(service: &Service, query: Option<&str>, extra: Option<&str>) -> Result<Filter, Problem> {
     let mut filter = Filter::default();
     // A form sends the fields that were left blank.
-    for (name, value) in url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()).filter(|(_, value)| !value.is_empty()) {
+    for (name, value) in
+        url::form_urlencoded::parse(query.unwrap_or_default().as_bytes()).filter(|(_, value)| !value.is_empty())
+    {
         match &*name {
             "source" => filter.source = Some(known_source(service, &value).await?),
             "limit" => {

@@ -45,7 +45,9 @@ pub(crate) fn routes() -> Router<Arc<Service>> {
         .route("/quarantine/{id}", delete(erase_quarantined))
         .route("/erasures", post(erase_conversation))
         .route("/status", get(status))
-        .method_not_allowed_fallback(|| async { Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path takes another method") })
+        .method_not_allowed_fallback(|| async {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path takes another method")
+        })
         .fallback(no_such_route)
 }
 
@@ -55,10 +57,18 @@ pub(crate) async fn no_such_route() -> Problem {
 
 /// The API key for which `test` holds, looking at a fresh configuration before saying that there is none.
 pub(crate) async fn find_key(service: &Service, test: impl Fn(&Secret) -> bool) -> Answer<Option<Secret>> {
-    let find = |config: Arc<Config>| config.api_keys.iter().fold(None, |found, key| test(key).then(|| key.clone()).or(found));
-    match find(service.config().await?) {
+    let find =
+        |config: Arc<Config>| config.api_keys.iter().fold(None, |found, key| test(key).then(|| key.clone()).or(found));
+    // The caller has shown no key yet, and the cause may name a file and what is in it.
+    let unreadable = |_| {
+        Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the configuration cannot be read, or was never pushed; see the log",
+        )
+    };
+    match find(service.config().await.map_err(unreadable)?) {
         Some(key) => Ok(Some(key)),
-        None => Ok(find(service.settings.fresh(service.now()).await?)),
+        None => Ok(find(service.settings.fresh(service.now()).await.map_err(unreadable)?)),
     }
 }
 
@@ -77,7 +87,10 @@ fn missing_album(lone: bool) -> Problem {
     Problem::missing(if lone { "message" } else { "album" })
 }
 
-async fn list_albums<const LONE: bool>(State(service): Shared, RawQuery(query): RawQuery) -> Answer<Json<Listed<AlbumDetail>>> {
+async fn list_albums<const LONE: bool>(
+    State(service): Shared,
+    RawQuery(query): RawQuery,
+) -> Answer<Json<Listed<AlbumDetail>>> {
     let filter = input::filter(&service, query.as_deref(), Some("conversation_id")).await?;
     Ok(Json(service.albums(LONE, &filter).await?))
 }
@@ -94,7 +107,10 @@ async fn retry_files<const LONE: bool>(State(service): Shared, id: Id) -> Answer
     service.retry_files(id.album(LONE)?).await?.then_some(StatusCode::ACCEPTED).ok_or_else(|| missing_album(LONE))
 }
 
-async fn list_notifications(State(service): Shared, RawQuery(query): RawQuery) -> Answer<Json<Listed<NotificationView>>> {
+async fn list_notifications(
+    State(service): Shared,
+    RawQuery(query): RawQuery,
+) -> Answer<Json<Listed<NotificationView>>> {
     let filter = input::filter(&service, query.as_deref(), Some("state")).await?;
     Ok(Json(service.notifications(&filter).await?))
 }
@@ -169,5 +185,9 @@ struct Status {
 
 async fn status(State(service): Shared) -> Answer<Json<Status>> {
     let sources = service.config().await?.sources.keys().cloned().collect();
-    Ok(Json(Status { version: env!("CARGO_PKG_VERSION"), sources, overdue_seconds: service.overdue().await?.as_secs() }))
+    Ok(Json(Status {
+        version: env!("CARGO_PKG_VERSION"),
+        sources,
+        overdue_seconds: service.overdue().await?.as_secs(),
+    }))
 }

@@ -26,8 +26,10 @@ impl Schemas {
     }
 
     fn page<T: ToSchema>(&mut self) -> Value {
-        let next = json!({ "type": ["string", "null"], "description": "The `cursor` of the next page; null at the end." });
-        let items = json!({ "type": "array", "items": self.of::<T>(), "description": "Newest first. A page may be short." });
+        let next =
+            json!({ "type": ["string", "null"], "description": "The `cursor` of the next page; null at the end." });
+        let items =
+            json!({ "type": "array", "items": self.of::<T>(), "description": "Newest first. A page may be short." });
         json!({ "type": "object", "required": ["items", "next"], "properties": { "items": items, "next": next } })
     }
 }
@@ -74,9 +76,15 @@ pub fn openapi() -> Value {
 fn api_paths(schemas: &mut Schemas) -> Value {
     let problem = json!({ "application/problem+json": { "schema": schemas.of::<Problem>() } });
     let mut paths = json!({});
-    let mut add = |call: &str, id: &str, summary: &str, mut parameters: Vec<Value>, body: Option<Value>, reply: Result<Value, u16>| {
+    let mut add = |call: &str,
+                   id: &str,
+                   summary: &str,
+                   mut parameters: Vec<Value>,
+                   body: Option<Value>,
+                   reply: Result<Value, u16>| {
         let (method, path) = call.split_once(' ').unwrap_or_default();
-        parameters.extend(path.contains("{id}").then(|| text("id", "path", "Our id, as a list or a notification gives it.")));
+        parameters
+            .extend(path.contains("{id}").then(|| text("id", "path", "Our id, as a list or a notification gives it.")));
         let (status, reply) = match reply {
             Ok(schema) => (200, json!({ "description": "Found.", "content": content(schema) })),
             Err(202) => (202, json!({ "description": "Committed, and carried out in the background." })),
@@ -105,17 +113,45 @@ fn api_paths(schemas: &mut Schemas) -> Value {
         let page = schemas.page::<AlbumDetail>();
         add(&format!("get {path}"), &format!("list_{name}s"), &format!("List {name}s"), filter, None, Ok(page));
         add(&format!("get {path}/{{id}}"), &format!("get_{name}"), &format!("Read {what}"), vec![], None, Ok(detail));
-        add(&format!("delete {path}/{{id}}"), &format!("erase_{name}"), &format!("Erase {what}"), vec![], None, Err(204));
+        add(
+            &format!("delete {path}/{{id}}"),
+            &format!("erase_{name}"),
+            &format!("Erase {what}"),
+            vec![],
+            None,
+            Err(204),
+        );
         let summary = format!("Try the failed files of {what} again, and take it up if it is stuck");
-        add(&format!("post {path}/{{id}}/retry-files"), &format!("retry_{name}_files"), &summary, vec![], None, Err(202));
+        add(
+            &format!("post {path}/{{id}}/retry-files"),
+            &format!("retry_{name}_files"),
+            &summary,
+            vec![],
+            None,
+            Err(202),
+        );
     }
     let filter = paging(Some(parameter("state", "query", schemas.of::<albumhook_core::State>(), "Only this state.")));
     let (page, one) = (schemas.page::<NotificationView>(), schemas.of::<NotificationView>());
     add("get /v1/notifications", "list_notifications", "List notifications", filter, None, Ok(page));
     add("get /v1/notifications/{id}", "get_notification", "Read a notification", vec![], None, Ok(one));
-    add("post /v1/notifications/{id}/send", "send_notification", "Release it, or send it again", vec![], None, Err(202));
+    add(
+        "post /v1/notifications/{id}/send",
+        "send_notification",
+        "Release it, or send it again",
+        vec![],
+        None,
+        Err(202),
+    );
     let body = Some(schemas.of::<BulkSend>());
-    add("post /v1/notifications/send", "send_notifications", "Send all that match again, in order", vec![], body, Err(202));
+    add(
+        "post /v1/notifications/send",
+        "send_notifications",
+        "Send all that match again, in order",
+        vec![],
+        body,
+        Err(202),
+    );
     let page = schemas.page::<QuarantinedView>();
     add("get /v1/quarantine", "list_quarantine", "List unusable bodies", paging(None), None, Ok(page));
     add("delete /v1/quarantine/{id}", "erase_quarantined", "Erase an unusable body", vec![], None, Err(204));
@@ -151,7 +187,9 @@ fn notifications(schemas: &mut Schemas) -> Value {
         ("updated", "A revision after the ready one"),
         ("backfilled", "A revision known only from history. Do not answer it as new"),
     ];
-    let revisions = kinds.into_iter().flat_map(|(kind, summary)| ["album", "message"].map(|of| (format!("{of}.{kind}"), summary, &album)));
+    let revisions = kinds
+        .into_iter()
+        .flat_map(|(kind, summary)| ["album", "message"].map(|of| (format!("{of}.{kind}"), summary, &album)));
     let headers = [
         text("webhook-id", "header", "The same on every attempt."),
         text("webhook-timestamp", "header", "Unix seconds, fresh for each attempt."),
@@ -171,5 +209,7 @@ fn notifications(schemas: &mut Schemas) -> Value {
         });
         (name, json!({ "post": post }))
     };
-    Value::Object(revisions.chain([("event.received".into(), "Anything that is not a message", &event)]).map(webhook).collect())
+    Value::Object(
+        revisions.chain([("event.received".into(), "Anything that is not a message", &event)]).map(webhook).collect(),
+    )
 }

@@ -46,9 +46,10 @@ impl Problem {
         match resent {
             Resent::Accepted => Ok(()),
             Resent::NotFound => Err(Self::missing("notification")),
-            Resent::NoDestination => {
-                Err(Self::new(StatusCode::CONFLICT, "the source has no destination; add deliver_to to its configuration"))
-            }
+            Resent::NoDestination => Err(Self::new(
+                StatusCode::CONFLICT,
+                "the source has no destination; add deliver_to to its configuration",
+            )),
         }
     }
 }
@@ -57,8 +58,12 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         tracing::error!(%error, "a request failed");
         match error {
-            Error::Unavailable(..) | Error::Conflict => Self::new(StatusCode::SERVICE_UNAVAILABLE, format!("{error}; try again")),
-            Error::Corrupt(_) | Error::NewerFormat(_) => Self::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
+            Error::Unavailable(..) | Error::Conflict => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, format!("{error}; try again"))
+            }
+            Error::Corrupt(_) | Error::NewerFormat(_) => {
+                Self::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+            }
         }
     }
 }

@@ -40,7 +40,12 @@ fn list_of(key: AlbumKey) -> &'static str {
     if key.lone { "messages" } else { "albums" }
 }
 
-async fn set_cookie(service: &Service, headers: &HeaderMap, key: Option<&albumhook_core::Secret>, to: &str) -> Shown<Response> {
+async fn set_cookie(
+    service: &Service,
+    headers: &HeaderMap,
+    key: Option<&albumhook_core::Secret>,
+    to: &str,
+) -> Shown<Response> {
     let secure = match headers.get(header::ORIGIN).filter(|origin| *origin != "null") {
         Some(origin) => origin.as_bytes().starts_with(b"https:"),
         None => service.config().await?.public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
@@ -85,7 +90,11 @@ pub async fn discard(State(service): Shared, Form(fields): Form<Fields>) -> Show
     Ok(Redirect::to("quarantine#erased"))
 }
 
-pub async fn confirm_erasure(State(service): Shared, Extension(session): Extension<Session>, Query(fields): Query<Fields>) -> Shown {
+pub async fn confirm_erasure(
+    State(service): Shared,
+    Extension(session): Extension<Session>,
+    Query(fields): Query<Fields>,
+) -> Shown {
     let key = Id(fields.id).either()?;
     let album = service.album(key).await?.ok_or_else(|| Problem::missing("album"))?.album;
     let (id, what) = (key.to_string(), if key.lone { "message" } else { "album" });

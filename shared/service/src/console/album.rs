@@ -16,12 +16,15 @@ use crate::{
 
 pub async fn page(State(service): Shared, Extension(session): Extension<Session>, id: Id) -> Shown {
     let key = id.either()?;
-    let (detail, notifications) = service.album_with_notifications(key).await?.ok_or_else(|| Problem::missing("album"))?;
+    let (detail, notifications) =
+        service.album_with_notifications(key).await?.ok_or_else(|| Problem::missing("album"))?;
     let album = &detail.album;
     let (title, tab) = if key.lone { ("Message", "messages") } else { ("Album", "albums") };
-    let conversation = serde_urlencoded::to_string([("source", &album.source), ("conversation_id", &album.conversation_id)]);
+    let conversation =
+        serde_urlencoded::to_string([("source", &album.source), ("conversation_id", &album.conversation_id)]);
     let mut files = album.messages.iter().flat_map(|message| &message.files);
-    let can_retry = detail.state == AlbumState::Stuck || files.any(|file| matches!(file.state, FileState::Failed | FileState::Skipped));
+    let can_retry = detail.state == AlbumState::Stuck
+        || files.any(|file| matches!(file.state, FileState::Failed | FileState::Skipped));
     let body = html! {
         h1 { (title) " " (badge(detail.state)) " " (badge(album.completeness)) @for conflict in &album.conflicts { " " (badge(conflict)) } }
         dl.facts {
@@ -74,7 +77,10 @@ fn member(message: &MessageView) -> Markup {
 fn timeline(detail: &AlbumDetail, notifications: &[NotificationView], session: &Session) -> Markup {
     let mut events = Vec::new();
     for message in &detail.album.messages {
-        events.push((&message.received_at, html! { "Message " bdi { (message.id) } " arrived, as " bdi { (message.event_type) } "." }));
+        events.push((
+            &message.received_at,
+            html! { "Message " bdi { (message.id) } " arrived, as " bdi { (message.event_type) } "." },
+        ));
     }
     for (revision, notification) in detail.revisions.iter().zip(notifications) {
         let decision = html! {

@@ -88,7 +88,13 @@ pub fn send_button(session: &Session, notification: &NotificationView, on_album_
         State::Pending | State::Unsent => "Send now",
         State::Delivered | State::Dead => "Send again",
     };
-    button(session, "send", &[("id", &notification.id), ("back", if on_album_page { "true" } else { "false" })], label, false)
+    button(
+        session,
+        "send",
+        &[("id", &notification.id), ("back", if on_album_page { "true" } else { "false" })],
+        label,
+        false,
+    )
 }
 
 /// One of the API's words, coloured by the style sheet.
@@ -116,9 +122,12 @@ pub fn shortened(text: &str, characters: usize) -> String {
 
 /// A file's picture, or a tile that says why there is none.
 pub fn tile(file: &FileView) -> Markup {
-    let is_picture = file.kind == FileKind::Image || file.mime_type.as_ref().is_some_and(|kind| kind.starts_with("image/"));
+    let is_picture =
+        file.kind == FileKind::Image || file.mime_type.as_ref().is_some_and(|kind| kind.starts_with("image/"));
     match &file.url {
-        Some(url) if is_picture => html! { img.tile src=(url) alt=(file.name.as_deref().unwrap_or("Picture")) loading="lazy"; },
+        Some(url) if is_picture => {
+            html! { img.tile src=(url) alt=(file.name.as_deref().unwrap_or("Picture")) loading="lazy"; }
+        }
         _ if file.state == FileState::Stored => html! { span.tile { (word(file.kind)) } },
         _ => html! { span.tile.(word(file.state)) { (file.reason.map_or(word(file.state), word).replace('_', " ")) } },
     }

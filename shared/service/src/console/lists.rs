@@ -63,11 +63,16 @@ fn ending(filter: &Filter, next: Option<&str>, is_empty: bool, advice: &Markup) 
     }
 }
 
-pub async fn albums<const LONE: bool>(State(service): Shared, Extension(session): Extension<Session>, RawQuery(query): RawQuery) -> Shown {
+pub async fn albums<const LONE: bool>(
+    State(service): Shared,
+    Extension(session): Extension<Session>,
+    RawQuery(query): RawQuery,
+) -> Shown {
     let filter = read_filter(&service, query, Some("conversation_id")).await?;
     let page = service.albums(LONE, &filter).await?;
     let (title, tab, other) = if LONE { ("Messages", "messages", "Albums") } else { ("Albums", "albums", "Messages") };
-    let conversation = html! { label { "Conversation id" input name="conversation_id" value=[&filter.conversation_id]; } };
+    let conversation =
+        html! { label { "Conversation id" input name="conversation_id" value=[&filter.conversation_id]; } };
     let advice = html! {
         h2 { "No " (tab) " here" }
         @if filter.conversation_id.is_some() {
@@ -114,7 +119,11 @@ fn card(detail: &AlbumDetail) -> Markup {
     }
 }
 
-pub async fn notifications(State(service): Shared, Extension(session): Extension<Session>, RawQuery(query): RawQuery) -> Shown {
+pub async fn notifications(
+    State(service): Shared,
+    Extension(session): Extension<Session>,
+    RawQuery(query): RawQuery,
+) -> Shown {
     let filter = read_filter(&service, query, Some("state")).await?;
     let page = service.notifications(&filter).await?;
     let states = html! {
@@ -172,7 +181,11 @@ pub async fn notifications(State(service): Shared, Extension(session): Extension
     Ok(frame::page("Notifications", "notifications", &session, &body))
 }
 
-pub async fn quarantine(State(service): Shared, Extension(session): Extension<Session>, RawQuery(query): RawQuery) -> Shown {
+pub async fn quarantine(
+    State(service): Shared,
+    Extension(session): Extension<Session>,
+    RawQuery(query): RawQuery,
+) -> Shown {
     let filter = read_filter(&service, query, None).await?;
     let page = service.quarantine_list(&filter).await?;
     let advice = html! {

@@ -74,11 +74,16 @@ pub(crate) fn routes(service: Arc<Service>) -> Router<Arc<Service>> {
 /// Lets only a session through, and a form only with that session's token.
 async fn require_session(State(service): Shared, request: Request, next: Next) -> Shown<Response> {
     let (mut head, mut body) = request.into_parts();
-    let Some(session) = Session::of(&service, &head.headers).await? else { return Ok(Redirect::to("sign-in").into_response()) };
+    let Some(session) = Session::of(&service, &head.headers).await? else {
+        return Ok(Redirect::to("sign-in").into_response());
+    };
     if head.method == Method::POST {
-        let form = read_body(body, BODY_BYTES).await.map_err(|status| Problem::new(status, "the form could not be read"))?;
+        let form =
+            read_body(body, BODY_BYTES).await.map_err(|status| Problem::new(status, "the form could not be read"))?;
         if !url::form_urlencoded::parse(&form).any(|(name, value)| name == "csrf" && session.sent(&value)) {
-            return Err(Problem::new(StatusCode::FORBIDDEN, "this form is from another session; load the page again").into());
+            return Err(
+                Problem::new(StatusCode::FORBIDDEN, "this form is from another session; load the page again").into()
+            );
         }
         body = Body::from(form);
     }
@@ -98,7 +103,10 @@ async fn protect(State(service): Shared, request: Request, next: Next) -> Respon
         "default-src 'none'; style-src 'self'; img-src 'self' {files}; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     );
     let headers = response.headers_mut();
-    headers.insert(header::CONTENT_SECURITY_POLICY, policy.parse().unwrap_or(HeaderValue::from_static("default-src 'none'")));
+    headers.insert(
+        header::CONTENT_SECURITY_POLICY,
+        policy.parse().unwrap_or(HeaderValue::from_static("default-src 'none'")),
+    );
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));

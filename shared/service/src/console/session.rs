@@ -24,9 +24,14 @@ pub struct Session {
 impl Session {
     pub async fn of(service: &Service, headers: &HeaderMap) -> Result<Option<Self>, Problem> {
         let cookies = headers.get_all(header::COOKIE).iter().filter_map(|value| value.to_str().ok());
-        let ours = cookies.flat_map(|line| line.split([';', ','])).find_map(|one| one.trim().strip_prefix(COOKIE)?.strip_prefix('='));
-        let unexpired = |(until, _): &(&str, &str)| Time::from_sortable(until).is_some_and(|until| service.now() < until);
-        let Some((until, signature)) = ours.and_then(|value| value.split_once('.')).filter(unexpired) else { return Ok(None) };
+        let ours = cookies
+            .flat_map(|line| line.split([';', ',']))
+            .find_map(|one| one.trim().strip_prefix(COOKIE)?.strip_prefix('='));
+        let unexpired =
+            |(until, _): &(&str, &str)| Time::from_sortable(until).is_some_and(|until| service.now() < until);
+        let Some((until, signature)) = ours.and_then(|value| value.split_once('.')).filter(unexpired) else {
+            return Ok(None);
+        };
         let key = find_key(service, |key| key.signed(&[b"session.", until.as_bytes()], signature.as_bytes())).await?;
         Ok(key.map(|key| Self { csrf: key.sign(&[b"csrf.", until.as_bytes()]) }))
     }

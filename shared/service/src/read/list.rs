@@ -69,7 +69,9 @@ impl Service {
     /// Albums, or with `lone` the messages that stand alone.
     pub async fn albums(&self, lone: bool, filter: &Filter) -> Result<Listed<AlbumDetail>> {
         let (index, partitions) = match (&filter.source, &filter.conversation_id) {
-            (Some(source), Some(id)) => (Index::Sublist, vec![layout::conversation_list(ConversationKey::new(source, id), lone)]),
+            (Some(source), Some(id)) => {
+                (Index::Sublist, vec![layout::conversation_list(ConversationKey::new(source, id), lone)])
+            }
             _ => (Index::List, self.partitions(List::of_albums(lone), filter).await?),
         };
         let read = |named| async move {
@@ -114,7 +116,8 @@ impl Service {
         filter: &Filter,
         read: impl Fn(Named) -> F,
     ) -> Result<Listed<T>> {
-        let mut range = Range { descending: true, ..Range::prefix("", "", filter.limit.clamp(1, limits::PAGE_ENTRIES)) };
+        let mut range =
+            Range { descending: true, ..Range::prefix("", "", filter.limit.clamp(1, limits::PAGE_ENTRIES)) };
         if let Some(Position(cursor)) = &filter.cursor {
             range = range.below(cursor);
         }

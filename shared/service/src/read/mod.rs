@@ -59,7 +59,11 @@ impl Service {
     }
 
     /// What a notification is about: `None` if that is erased, and `Some(None)` for an event.
-    pub(crate) async fn subject(&self, key: NotificationKey, notification: &Notification) -> Result<Option<Option<Album>>> {
+    pub(crate) async fn subject(
+        &self,
+        key: NotificationKey,
+        notification: &Notification,
+    ) -> Result<Option<Option<Album>>> {
         let conversation = layout::conversation(key.conversation());
         let NotificationKey::Revision(album, _) = key else {
             return Ok((!covers(self.store.get(conversation).await?, notification.created_at)).then_some(None));
@@ -76,11 +80,17 @@ impl Service {
     /// The content of these members, as it is now, less any that are erased.
     pub(crate) async fn members(&self, scope: &Scope, ids: &[String]) -> Result<Vec<Content>> {
         let keys: Vec<_> = ids.iter().map(|id| scope.message(id)).collect();
-        let found = self.store.get_all::<MessageRecord>(&Vec::from_iter(keys.iter().copied().map(layout::message))).await?;
-        let live = ids.iter().zip(keys).zip(found).filter_map(|((id, key), found)| Some((id, key, found.value()?.message)));
+        let found =
+            self.store.get_all::<MessageRecord>(&Vec::from_iter(keys.iter().copied().map(layout::message))).await?;
+        let live =
+            ids.iter().zip(keys).zip(found).filter_map(|((id, key), found)| Some((id, key, found.value()?.message)));
         let live: Vec<_> = live.collect();
         let files = self.files_of(&Vec::from_iter(live.iter().map(|(_, key, message)| (*key, message)))).await?;
-        Ok(live.into_iter().zip(files).map(|((id, _, message), files)| Content { id: id.clone(), message, files }).collect())
+        Ok(live
+            .into_iter()
+            .zip(files)
+            .map(|((id, _, message), files)| Content { id: id.clone(), message, files })
+            .collect())
     }
 
     /// The files of each of these messages.
@@ -106,7 +116,13 @@ impl Service {
     }
 
     /// A notification's `data`: the members of its revision, with their content as it is now.
-    pub(crate) async fn revision_view(&self, key: AlbumKey, album: &Album, revision: &Revision, members: &[Content]) -> Result<AlbumView> {
+    pub(crate) async fn revision_view(
+        &self,
+        key: AlbumKey,
+        album: &Album,
+        revision: &Revision,
+        members: &[Content],
+    ) -> Result<AlbumView> {
         Ok(AlbumView {
             completeness: revision.tally.completeness(),
             expected_total: revision.tally.expected_total,
@@ -115,13 +131,20 @@ impl Service {
         })
     }
 
-    async fn album_view(&self, key: AlbumKey, album: &Album, revision: Option<&Revision>, members: &[Content]) -> Result<AlbumView> {
+    async fn album_view(
+        &self,
+        key: AlbumKey,
+        album: &Album,
+        revision: Option<&Revision>,
+        members: &[Content],
+    ) -> Result<AlbumView> {
         let mut messages = Vec::with_capacity(members.len());
         for member in members {
             messages.push(self.message_view(member).await?);
         }
         let shown = messages.iter().filter(|message| !message.deleted);
-        let texts: Vec<_> = shown.filter_map(|message| message.text.as_deref()).filter(|text| !text.is_empty()).collect();
+        let texts: Vec<_> =
+            shown.filter_map(|message| message.text.as_deref()).filter(|text| !text.is_empty()).collect();
         let (Scope { source, provider, account_id, conversation_id, .. }, tally) = (album.scope.clone(), album.tally());
         Ok(AlbumView {
             id: key.to_string(),
@@ -201,7 +224,10 @@ impl Service {
         Ok(persistently(|| self.album_with_notifications(key)).await?.map(|(album, _)| album))
     }
 
-    pub(crate) async fn album_with_notifications(&self, key: AlbumKey) -> Result<Option<(AlbumDetail, Vec<NotificationView>)>> {
+    pub(crate) async fn album_with_notifications(
+        &self,
+        key: AlbumKey,
+    ) -> Result<Option<(AlbumDetail, Vec<NotificationView>)>> {
         let Some(Current { record: AlbumRecord { mut album, stuck, .. }, .. }) = self.current(key).await? else {
             return Ok(None);
         };
@@ -209,7 +235,8 @@ impl Service {
         // A revision that was made after the album was read may name members that this view lacks.
         notifications.truncate(album.revision as usize);
         let members = self.members(&album.scope, &album.message_ids()).await?;
-        for (member, attached) in members.iter().flat_map(|member| member.files.iter().map(move |file| (member, file))) {
+        for (member, attached) in members.iter().flat_map(|member| member.files.iter().map(move |file| (member, file)))
+        {
             if let Some(file) = &attached.file {
                 album.observe(&member.id, attached.key.id, file);
             }

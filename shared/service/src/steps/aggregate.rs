@@ -200,7 +200,8 @@ impl Service {
     ) -> Result<Hints> {
         let mut writes = vec![self.store.put(layout::album(key), &current.record, current.expect(), due).await?];
         let mut hints = Hints::new();
-        let (was_in_line, mut in_line) = (current.before().is_some_and(|before| before.in_line), current.record.in_line);
+        let (was_in_line, mut in_line) =
+            (current.before().is_some_and(|before| before.in_line), current.record.in_line);
         let notification = revision.map(|revision| {
             let (id, state) = (NotificationKey::Revision(key, revision.number), revision.first_state(source));
             (id, Notification::new(&source.name, About::Revision(revision), state, now))

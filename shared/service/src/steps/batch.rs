@@ -14,7 +14,13 @@ use crate::{
 const STRIDE: usize = 100;
 
 impl Service {
-    pub(super) async fn store_batch(&self, source: &Source, scope: &Scope, body: Verified<'_>, now: Time) -> Result<(bool, Hints)> {
+    pub(super) async fn store_batch(
+        &self,
+        source: &Source,
+        scope: &Scope,
+        body: Verified<'_>,
+        now: Time,
+    ) -> Result<(bool, Hints)> {
         // Different batches may share an event id, so a batch is known by its bytes.
         let key = EntryKey { conversation: scope.conversation(), digest: Digest::of([body.bytes()]) };
         let (name, bot_id) = (source.name.clone(), source.bot_id.clone());
@@ -31,7 +37,9 @@ impl Service {
         let Some(batch) = self.store.get::<Batch>(layout::batch(key)).await?.value() else { return Ok(()) };
         let config = self.settings.knowing(&batch.source, |_| true, started).await?;
         let source = config.source_or_remains(&batch.source);
-        if let Delivery::Usable { changes, .. } = batch.platform.parse(&batch.source, &batch.bot_id, batch.body.verified()) {
+        if let Delivery::Usable { changes, .. } =
+            batch.platform.parse(&batch.source, &batch.bot_id, batch.body.verified())
+        {
             for stride in changes.get(from..).unwrap_or_default().chunks(STRIDE) {
                 let stores = stride.iter().map(|change| self.store_change(&source, change, batch.received_at));
                 let stored = side_by_side(stores.collect()).await?;

@@ -140,10 +140,12 @@ impl Service {
         let mut albums = Vec::new();
         match self.store.get::<AlbumRecord>(layout::album(album)).await? {
             // The erasure has been and gone. Its second pass would remove these, but only minutes from now.
-            Found::Erased => {
+            Found::Erased if self.store.get::<MessageRecord>(layout::message(key.message)).await?.live().is_none() => {
                 self.discard(key, file).await?;
                 self.store.remove(vec![layout::file(key)]).await?;
             }
+            // Either the erasure has yet to reach the message, or the album was full and the message stands alone.
+            Found::Erased => albums.push(key.message.alone()),
             // The album's first step is yet to come, and will see the file.
             Found::Absent => {}
             Found::Live(Record { value: AlbumRecord { album: state, .. }, .. }) => {

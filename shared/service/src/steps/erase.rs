@@ -30,15 +30,20 @@ impl Service {
     /// Erases an album or a lone message, and says whether there was one. It reads as gone when this returns.
     pub async fn erase_album(&self, key: AlbumKey) -> Result<bool> {
         persistently(|| async {
-            let found = self.store.get::<AlbumRecord>(layout::album(key)).await?;
-            if matches!(found, Found::Erased) {
-                return Ok(false);
-            }
-            let current = Current::new(found.live(), self.store.all(layout::marks_of(key)).await?);
-            let Some(current) = current else { return Ok(false) };
+            let Some(current) = self.unless_erased(key).await? else { return Ok(false) };
             self.commit_erasure(key, &current, true).await.map(|()| true)
         })
         .await
+    }
+
+    /// An album with its marks taken in, even if its conversation is being erased, unless it has its own tombstone.
+    async fn unless_erased(&self, key: AlbumKey) -> Result<Option<Current>> {
+        // Marks first: they are removed only after the album has them, so a member is in one read or the other.
+        let marks = self.store.all(layout::marks_of(key)).await?;
+        Ok(match self.store.get::<AlbumRecord>(layout::album(key)).await? {
+            Found::Erased => None,
+            found => Current::new(found.live(), marks),
+        })
     }
 
     /// Commits an album's tombstone and its job, if the album is still as `current` has it.
@@ -46,7 +51,8 @@ impl Service {
         let (album, now) = (&current.record.album, self.now());
         let ids = album.members().map(|member| member.id.as_str()).filter(|_| with_messages);
         let messages = ids.clone().map(|id| album.scope.message(id)).collect();
-        let (job, put) = self.put_erasure(&album.scope.source, Target::Album { album: key, place: album.place, messages }).await?;
+        let (job, put) =
+            self.put_erasure(&album.scope.source, Target::Album { album: key, place: album.place, messages }).await?;
         let mut writes = vec![tombstone(layout::album(key), current.expect(), None), put];
         let mut hints = vec![(Work::Erasure(job), AT_ONCE)];
         // A lone message may be in an album by now, which has to hear of this in the same commit.
@@ -101,7 +107,10 @@ impl Service {
             Target::Conversation { conversation, .. } => *conversation,
         };
         let digest = Digest::of([serde_json::to_string(&target).unwrap_or_default(), now.sortable()]);
-        let (key, job) = (EntryKey { conversation, digest }, Erasure { source: source.into(), target, cursor: None, again_at: None });
+        let (key, job) = (
+            EntryKey { conversation, digest },
+            Erasure { source: source.into(), target, cursor: None, again_at: None },
+        );
         Ok((key, self.store.put(layout::erasure(key), &job, Expect::Absent, Some(now + GRACE)).await?))
     }
 
@@ -115,7 +124,9 @@ impl Service {
         loop {
             job.cursor = match &job.target {
                 Target::Album { album, place, messages } => self.clear_album(&job, *album, *place, messages).await?,
-                Target::Conversation { conversation, until } => self.clear_conversation(&job, *conversation, *until).await?,
+                Target::Conversation { conversation, until } => {
+                    self.clear_conversation(&job, *conversation, *until).await?
+                }
             };
             if job.cursor.is_none() || self.now().since(started) > SLICE {
                 break;
@@ -137,7 +148,13 @@ impl Service {
     }
 
     /// Clears a stride of an album's messages, and returns where to go on.
-    async fn clear_album(&self, job: &Erasure, album: AlbumKey, place: Option<Place>, messages: &[MessageKey]) -> Result<Option<String>> {
+    async fn clear_album(
+        &self,
+        job: &Erasure,
+        album: AlbumKey,
+        place: Option<Place>,
+        messages: &[MessageKey],
+    ) -> Result<Option<String>> {
         let from = job.cursor.as_ref().and_then(|cursor| cursor.parse().ok()).unwrap_or(0);
         if from == 0 {
             // Notifications before tickets: one that is sent again meanwhile takes a ticket.
@@ -179,7 +196,12 @@ impl Service {
     }
 
     /// Clears a stride of a conversation's partition, and returns where to go on.
-    async fn clear_conversation(&self, job: &Erasure, conversation: ConversationKey, until: Time) -> Result<Option<String>> {
+    async fn clear_conversation(
+        &self,
+        job: &Erasure,
+        conversation: ConversationKey,
+        until: Time,
+    ) -> Result<Option<String>> {
         let range = Range::prefix(conversation, "", STRIDE).above(job.cursor.as_deref().unwrap_or_default());
         let page = self.store.page(&range).await?;
         let mut items = page.found;
@@ -192,16 +214,12 @@ impl Service {
     /// Erases what is at a key, if it arrived by `until`.
     pub(super) async fn clear_if_older(&self, key: Key, until: Time) -> Result<()> {
         match layout::named(&key) {
-            Some(Named::Album(album) | Named::Mark(album)) => {
-                let found = self.store.get::<AlbumRecord>(layout::album(album)).await?;
-                if matches!(found, Found::Erased) {
-                    return Ok(());
+            Some(Named::Album(album) | Named::Mark(album)) => match self.unless_erased(album).await? {
+                Some(current) if current.record.album.created_at <= until => {
+                    self.commit_erasure(album, &current, true).await
                 }
-                match Current::new(found.live(), self.store.all(layout::marks_of(album)).await?) {
-                    Some(current) if current.record.album.created_at <= until => self.commit_erasure(album, &current, true).await,
-                    _ => Ok(()),
-                }
-            }
+                _ => Ok(()),
+            },
             // A message that is whole goes with its album.
             Some(Named::Message(_)) => match self.store.get::<MessageRecord>(key.clone()).await?.live() {
                 Some(record) if !record.value.message.is_whole() && record.value.message.received_at <= until => {

@@ -118,7 +118,8 @@ impl Service {
         let (api, token) = (source.api_base(), source.bot_token.as_ref().map_or("", |token| token.expose()));
         let request = json!({ "file_id": file_id }).to_string().into();
         let mut reply = self.call(format!("{api}/bot{token}/getFile"), Trust::Operator, Some(request)).await?;
-        let answer: Value = serde_json::from_slice(&read_at_least(&mut reply, REPLY_BYTES).await?.0).unwrap_or_default();
+        let answer: Value =
+            serde_json::from_slice(&read_at_least(&mut reply, REPLY_BYTES).await?.0).unwrap_or_default();
         let Some(path) = answer["result"]["file_path"].as_str().filter(|_| reply.status == 200) else {
             let asked = answer["parameters"]["retry_after"].as_u64().map(Duration::from_secs);
             let wait = asked.or_else(|| retry_after(reply.retry_after.as_deref(), self.now()));

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use albumhook_core::{
-    About, Applied, Change, Delivery, Digest, EntryKey, Event, FileKey, Mark, Message, News, Notification,
-    NotificationKey, Origin, Outcome, Platform, Rejection, Scope, State, Time, Unusable, Verified, config::Source, limits,
+    About, Applied, Change, ConversationKey, Delivery, Digest, EntryKey, Event, FileKey, Mark, Message, News,
+    Notification, NotificationKey, Origin, Outcome, Platform, Rejection, Scope, State, Time, Unusable, Verified,
+    config::Source, limits,
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
@@ -106,7 +107,13 @@ impl Service {
         Receipt::TooLarge
     }
 
-    async fn commit_call(&self, platform: Platform, name: &str, headers: &HeaderMap, body: &[u8]) -> Result<(Receipt, Hints)> {
+    async fn commit_call(
+        &self,
+        platform: Platform,
+        name: &str,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<(Receipt, Hints)> {
         let now = self.now();
         let verify = |source: Option<&Source>| {
             let header = |name: &str| headers.get(name).map(HeaderValue::as_bytes);
@@ -133,15 +140,17 @@ impl Service {
     async fn commit_delivery(&self, source: &Source, body: Verified<'_>, now: Time) -> Result<(Receipt, Hints)> {
         let (changes, event) = match source.kind.parse(&source.name, &source.bot_id, body) {
             Delivery::Usable { changes, event } => (changes, event),
-            Delivery::Unusable(reason, kept) => {
-                let key = EntryKey::new(&source.name, None, Digest::of([&kept]));
+            Delivery::Unusable { reason, kept, conversation_id } => {
+                let key = EntryKey::new(&source.name, conversation_id.as_deref(), Digest::of([&kept]));
                 self.quarantine(key, &source.name, reason, &kept, now).await?;
                 return Ok((Receipt::Quarantined(reason), Hints::new()));
             }
         };
         let mut parts = match changes.as_slice() {
             [change] => vec![self.store_change(source, change, now).await?],
-            [first, ..] if changes.len() > INLINE_CHANGES => vec![self.store_batch(source, &first.scope, body, now).await?],
+            [first, ..] if changes.len() > INLINE_CHANGES => {
+                vec![self.store_batch(source, &first.scope, body, now).await?]
+            }
             few => side_by_side(few.iter().map(|change| self.store_change(source, change, now)).collect()).await?,
         };
         if let Some(event) = event {
@@ -154,7 +163,12 @@ impl Service {
     /// Merges a change into its message, and commits that with its marks. Returns whether it was new.
     ///
     /// A duplicate returns hints too: it may be the retry of a call that stopped between its commit and its hints.
-    pub(super) async fn store_change(&self, source: &Source, change: &Change, received_at: Time) -> Result<(bool, Hints)> {
+    pub(super) async fn store_change(
+        &self,
+        source: &Source,
+        change: &Change,
+        received_at: Time,
+    ) -> Result<(bool, Hints)> {
         persistently(|| async {
             let key = change.scope.message(&change.message_id);
             let mut found = match &change.copy {
@@ -193,6 +207,13 @@ impl Service {
             Found::Absent => (Message::new(!source.policy.download_files, received_at), Expect::Absent),
             Found::Live(record) => (record.value.message, Expect::Version(record.version)),
         };
+        // An erasure may not have reached the edits that wait here, and will pass over a message that is whole.
+        if message.edited
+            && !message.is_whole()
+            && self.erased_until(change.scope.conversation()).await? >= Some(message.received_at)
+        {
+            message = message.without_waiting_edits();
+        }
         let stood_alone = message.is_whole() && message.album_id.is_none();
         let applied = message.apply(change, received_at);
         let version = next_version(expect);
@@ -218,11 +239,18 @@ impl Service {
         Ok(Ok((new, marks.iter().flat_map(hints_of).collect())))
     }
 
+    async fn erased_until(&self, conversation: ConversationKey) -> Result<Option<Time>> {
+        Ok(self.store.get(layout::conversation(conversation)).await?.value().map(|ErasedUntil(until)| until))
+    }
+
     pub(super) async fn put_mark(&self, mark: &Mark) -> Result<Write> {
         self.store.put(layout::mark(mark), mark, Expect::Anything, Some(mark.at + GRACE)).await
     }
 
     async fn store_event(&self, source: &Source, event: Event, now: Time) -> Result<(bool, Hints)> {
+        if event.historic && self.erased_until(event.key.conversation).await?.is_some() {
+            return Ok((false, Hints::new()));
+        }
         let key = NotificationKey::Event(event.key);
         let pending = source.deliver_to.is_some();
         let state = if pending { State::Pending } else { State::Unsent };
@@ -232,7 +260,14 @@ impl Service {
         Ok((new, Vec::from_iter(pending.then_some((Work::Notification(key), AT_ONCE)))))
     }
 
-    pub(super) async fn quarantine(&self, key: EntryKey, source: &str, reason: Unusable, body: &[u8], at: Time) -> Result<()> {
+    pub(super) async fn quarantine(
+        &self,
+        key: EntryKey,
+        source: &str,
+        reason: Unusable,
+        body: &[u8],
+        at: Time,
+    ) -> Result<()> {
         let record = Quarantined { source: source.into(), reason, received_at: at, body_base64: STANDARD.encode(body) };
         if self.store.create(&layout::quarantined(key), &record, None).await? {
             tracing::warn!(source, reason = reason.name(), id = format!("qua_{key}"), "quarantined");
@@ -243,11 +278,18 @@ impl Service {
 }
 
 /// Whether a change would bring in a message from before its conversation was erased.
-fn predates(change: &Change, found: &Found<MessageRecord>, ErasedUntil(until): &ErasedUntil, received_at: Time) -> bool {
+fn predates(
+    change: &Change,
+    found: &Found<MessageRecord>,
+    ErasedUntil(until): &ErasedUntil,
+    received_at: Time,
+) -> bool {
     let Some(copy) = &change.copy else { return false };
     let known = matches!(found, Found::Live(record) if record.value.message.is_whole());
     // A copy that is dated only by its delivery may be of any age.
-    let old = |sent_at: Option<Time>| sent_at.is_none_or(|at| at <= *until || at == copy.stamp.1 && copy.origin == Origin::History);
+    let old = |sent_at: Option<Time>| {
+        sent_at.is_none_or(|at| at <= *until || at == copy.stamp.1 && copy.origin == Origin::History)
+    };
     received_at <= *until || !known && copy.whole.as_ref().is_some_and(|whole| old(whole.sent_at))
 }
 
@@ -266,7 +308,8 @@ pub(super) fn mark_of(scope: &Scope, id: &str, message: &Message, version: u64, 
 /// Downloads start at once, beside the album's step, because URLs expire.
 pub(super) fn hints_of(mark: &Mark) -> Hints {
     let message = mark.scope.message(&mark.member.id);
-    let pending = mark.member.files.iter().filter(|slot| slot.outcome == Outcome::Pending && mark.news == News::Changed);
+    let pending =
+        mark.member.files.iter().filter(|slot| slot.outcome == Outcome::Pending && mark.news == News::Changed);
     let files = pending.map(|slot| Work::File(FileKey { message, id: slot.id }));
     [Work::Album(mark.album(), Cause::Change)].into_iter().chain(files).map(|work| (work, AT_ONCE)).collect()
 }

@@ -37,6 +37,8 @@ enum Attempt {
     Failed(String, Option<Duration>),
     /// No retry would help.
     Hopeless(&'static str),
+    /// Each of its members has been erased on its own.
+    Emptied,
 }
 
 /// A notification that this worker may write under `expect`.
@@ -107,7 +109,13 @@ impl Service {
 
     /// Leaves a notification as it is, with a hint at `hint_at`. If a sweep brought us here, it is told that the
     /// notification is in good hands until `deadline`.
-    async fn wait(&self, key: NotificationKey, record: &Record<Notification>, hint_at: Option<Time>, deadline: Time) -> Result<()> {
+    async fn wait(
+        &self,
+        key: NotificationKey,
+        record: &Record<Notification>,
+        hint_at: Option<Time>,
+        deadline: Time,
+    ) -> Result<()> {
         if record.sweeps > 0 {
             self.reschedule(layout::notification(key), record.version, store::due(None, deadline, self.now())).await?;
         }
@@ -117,7 +125,7 @@ impl Service {
 
     async fn post(&self, held: &Held, album: Option<&Album>, destination: &Destination) -> Result<Attempt> {
         let Some(body) = self.render(held, album, destination.format).await? else {
-            return Ok(Attempt::Hopeless("its content has been erased"));
+            return Ok(Attempt::Emptied);
         };
         let (id, now) = (held.key.to_string(), self.now());
         if held.notification.round.next_at < now + TIMEOUT {
@@ -125,10 +133,13 @@ impl Service {
             return Ok(Attempt::Failed("reading the content took too long".into(), None));
         }
         let credential = match destination.format {
-            Format::Standard => ("webhook-signature", standard_webhooks::signature(&destination.secrets, &id, now.seconds(), &body)),
-            Format::Telegram => {
-                (telegram::TOKEN_HEADER, destination.secrets.first().map(|secret| secret.expose().into()).unwrap_or_default())
+            Format::Standard => {
+                ("webhook-signature", standard_webhooks::signature(&destination.secrets, &id, now.seconds(), &body))
             }
+            Format::Telegram => (
+                telegram::TOKEN_HEADER,
+                destination.secrets.first().map(|secret| secret.expose().into()).unwrap_or_default(),
+            ),
         };
         let headers = vec![("webhook-id", id), ("webhook-timestamp", now.seconds().to_string()), credential];
         let call = Call { url: destination.url.to_string(), trust: Trust::Operator, headers, json: Some(body) };
@@ -139,7 +150,10 @@ impl Service {
             Ok(Ok(reply)) => match reply.status {
                 200..300 => Attempt::Accepted,
                 410 => Attempt::Hopeless("the app answered 410"),
-                status => Attempt::Failed(format!("the app answered {status}"), retry_after(reply.retry_after.as_deref(), self.now())),
+                status => Attempt::Failed(
+                    format!("the app answered {status}"),
+                    retry_after(reply.retry_after.as_deref(), self.now()),
+                ),
             },
         })
     }
@@ -167,13 +181,17 @@ impl Service {
             _ => return Ok(None),
         };
         let (r#type, timestamp) = (notification.type_name(), notification.created_at.to_string());
-        serde_json::to_vec(&Envelope { r#type, timestamp, data: data.map_err(unwritable)? }).map(Some).map_err(unwritable)
+        serde_json::to_vec(&Envelope { r#type, timestamp, data: data.map_err(unwritable)? })
+            .map(Some)
+            .map_err(unwritable)
     }
 
     /// Commits how an attempt ended, unless the lease has passed to someone else.
     async fn conclude(&self, held: Held, attempt: Attempt, source: &Source) -> Result<()> {
         let (Held { key, mut notification, expect }, now) = (held, self.now());
+        let given_up = if matches!(attempt, Attempt::Emptied) { State::Unsent } else { State::Dead };
         let (error, retry_at) = match attempt {
+            Attempt::Emptied => (Some("its content has been erased".into()), None),
             Attempt::Accepted => (None, None),
             Attempt::Hopeless(reason) => (Some(reason.to_owned()), None),
             Attempt::Failed(reason, retry_after) => {
@@ -184,7 +202,7 @@ impl Service {
         notification.state = match (&error, retry_at) {
             (None, _) => State::Delivered,
             (Some(_), Some(_)) => State::Pending,
-            (Some(_), None) => State::Dead,
+            (Some(_), None) => given_up,
         };
         notification.round.leased_at = None;
         notification.record(error, now);

@@ -4,7 +4,8 @@
 use std::time::Duration;
 
 use albumhook_core::{
-    Album, AlbumKey, Mark, News, Notification, NotificationKey, Place, Revision, RevisionKind, State, Time, config::Source,
+    Album, AlbumKey, Mark, News, Notification, NotificationKey, Place, Revision, RevisionKind, State, Time,
+    config::Source,
 };
 
 use super::look_again;
@@ -53,19 +54,31 @@ impl Service {
         let wait = source.policy.order_wait;
         let Some(place) = revision.place.filter(|_| !wait.is_zero()) else { return Ok(Turn::Now) };
         let until = notification.round.since + wait;
-        // Marks first: an album takes its ticket before it drops its marks, so one of the two reads finds it.
-        if now < until && self.has_earlier_mark(key, place, source).await? {
+        let before = Range { descending: true, ..layout::line(key.conversation, place) };
+        let before = before.below(&layout::line_ticket(key, place).sort);
+        let ahead = self.store.first(before.clone()).await?;
+        if until <= now {
+            // Those who have waited together still go in order: for a moment longer, or in a bulk send for as long as
+            // the line moves.
+            let limit = if notification.gate.is_some() { Time::NEVER } else { until + BRISK };
+            return Ok(match ahead {
+                Some(Named::LineTicket(ahead))
+                    if now < limit && notification.round.made == 0 && self.is_moving(ahead, wait, now).await? =>
+                {
+                    Turn::Later(Some(look_again(until, now).min(limit)))
+                }
+                _ => Turn::Now,
+            });
+        }
+        if ahead.is_none() && self.has_earlier_mark(key, place, source).await? {
             // That album may turn out to owe nothing, and then nobody hints us.
             return Ok(Turn::Later(Some(look_again(notification.round.since, now).min(until))));
         }
-        let before = Range { descending: true, ..layout::line(key.conversation, place) };
-        let before = self.store.first(before.below(&layout::line_ticket(key, place).sort)).await?;
-        Ok(match before {
-            Some(_) if now < until => Turn::Later(Some(until)),
-            Some(Named::LineTicket(before)) if notification.round.made == 0 && self.is_moving(before, wait, now).await? => {
-                Turn::Later(Some(look_again(until, now)))
-            }
-            _ => Turn::Now,
+        // An album takes its ticket before it drops its marks, so one whose marks we have just missed is in line now.
+        Ok(if ahead.is_some() || self.store.first(before).await?.is_some() {
+            Turn::Later(Some(until))
+        } else {
+            Turn::Now
         })
     }
 
@@ -100,8 +113,9 @@ impl Service {
                 }
                 match self.store.get::<AlbumRecord>(layout::album(album)).await? {
                     Found::Absent => return Ok(true),
-                    Found::Live(record) if record.value.album.place.is_none() && !record.value.stuck => return Ok(true),
-                    // A full album passes this member on, and it takes its own place then.
+                    Found::Live(record) if record.value.album.place.is_none() && !record.value.stuck => {
+                        return Ok(true);
+                    }
                     Found::Live(_) | Found::Erased => {}
                 }
             }
@@ -110,8 +124,7 @@ impl Service {
         }
     }
 
-    /// Whether the album just before ours is about to go, or has just gone. When a long line outlasts the wait, as
-    /// in a bulk send, this keeps it in order for as long as the app keeps answering.
+    /// Whether the album just before ours is about to go, or has just gone.
     async fn is_moving(&self, album: AlbumKey, wait: Duration, now: Time) -> Result<bool> {
         // A later revision may be waiting for an earlier one, without bound.
         let Some(first) = self.ready_notification(album, Some(1)).await? else { return Ok(false) };
@@ -153,7 +166,8 @@ impl Service {
     }
 
     async fn ready_of(&self, album: AlbumKey) -> Result<Hints> {
-        let ready = self.store.get::<AlbumRecord>(layout::album(album)).await?.value().and_then(|record| record.album.ready);
+        let ready =
+            self.store.get::<AlbumRecord>(layout::album(album)).await?.value().and_then(|record| record.album.ready);
         Ok(Vec::from_iter(ready.map(|number| (Work::Notification(NotificationKey::Revision(album, number)), AT_ONCE))))
     }
 }

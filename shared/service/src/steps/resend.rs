@@ -64,10 +64,16 @@ impl Service {
         Ok(config.source_or_remains(source).deliver_to.is_some())
     }
 
-    async fn make_pending(&self, key: NotificationKey, record: Record<Notification>, gate: Option<EntryKey>) -> Result<()> {
+    async fn make_pending(
+        &self,
+        key: NotificationKey,
+        record: Record<Notification>,
+        gate: Option<EntryKey>,
+    ) -> Result<()> {
         let (now, expect, mut notification) = (self.now(), record.unchanged(), record.value);
         notification.send_again(gate, now);
-        let mut writes = vec![self.store.put(layout::notification(key), &notification, expect, Some(now + GRACE)).await?];
+        let mut writes =
+            vec![self.store.put(layout::notification(key), &notification, expect, Some(now + GRACE)).await?];
         writes.extend(self.put_ticket(order::ticket(key, &notification)).await?);
         self.store.commit(writes).await?;
         tracing::info!(source = notification.source, album = key.subject_id(), notification = %key, "to be sent again");
@@ -90,10 +96,12 @@ impl Service {
                 _ => None,
             });
             let listed: Vec<_> = listed.collect();
-            let line_up = |notification| persistently({
-                let job = &job;
-                move || self.line_up(notification, key, job)
-            });
+            let line_up = |notification| {
+                persistently({
+                    let job = &job;
+                    move || self.line_up(notification, key, job)
+                })
+            };
             side_by_side(listed.iter().copied().map(line_up).collect()).await?;
             hints.extend(listed.into_iter().map(|notification| (Work::Notification(notification), AT_ONCE)));
             let Some(last) = page.more_after else { break true };
@@ -147,7 +155,9 @@ impl Service {
     /// Counts a retry in the message. That changes the hash of its locators, so its failures no longer apply.
     async fn reopen_files(&self, scope: &Scope, id: &str, download: bool) -> Result<Hints> {
         let key = scope.message(id);
-        let Some(record) = self.store.get::<MessageRecord>(layout::message(key)).await?.live() else { return Ok(Hints::new()) };
+        let Some(record) = self.store.get::<MessageRecord>(layout::message(key)).await?.live() else {
+            return Ok(Hints::new());
+        };
         let (version, mut record) = (record.version, record.value);
         let files = self.files_of(&[(key, &record.message)]).await?.concat();
         if !download || !files.iter().any(|file| matches!(file.outcome, Outcome::Failed(_) | Outcome::Skipped)) {

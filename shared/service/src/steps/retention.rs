@@ -1,7 +1,8 @@
 //! `retention_days`: an erasure of whatever is finished and has not changed for that long.
 //!
-//! It walks each source's lists from the oldest entry, so it also reaches what was stored before it was switched on,
-//! and costs no write until something expires.
+//! It walks each source's lists from the oldest entry, so it also reaches what was stored before it was switched on.
+
+use std::time::Duration;
 
 use albumhook_core::{Notification, NotificationKey, Time};
 
@@ -16,6 +17,9 @@ use crate::{
     },
 };
 
+/// What is undelivered, or has changed since it arrived, stays at the old end of a list. It is looked at this often.
+const SECOND_LOOK: Duration = Duration::from_secs(3600);
+
 impl Service {
     /// Erases what has expired, until `stop_at`.
     pub(super) async fn retain(&self, stop_at: Time) -> Result<()> {
@@ -29,28 +33,30 @@ impl Service {
         side_by_side(walks).await.map(drop)
     }
 
-    /// Undelivered work stays at the old end of a list. The cursor keeps it from using up every sweep.
     async fn walk(&self, source: &str, list: List, until: Time, stop_at: Time) -> Result<()> {
-        let key = layout::retention(source, list);
-        let saved = self.store.get::<RetentionCursor>(key.clone()).await?.value().map(|cursor| cursor.0);
-        let mut cursor = saved.clone();
+        let (key, now) = (layout::retention(source, list), self.now());
+        let saved = self.store.get::<RetentionCursor>(key.clone()).await?.value();
+        let going_on = saved.clone().filter(|cursor| now < cursor.restart_at);
+        let mut cursor = going_on.unwrap_or(RetentionCursor { position: String::new(), restart_at: Time::NEVER });
         while self.now() < stop_at {
-            let range = Range::prefix("", "", 25).above(cursor.as_deref().unwrap_or_default()).below(&until.sortable());
+            let range = Range::prefix("", "", 25).above(&cursor.position).below(&until.sortable());
             let page = self.store.list(Index::List, list.partitions(source).collect(), &range).await?;
-            for (_, key) in page.found {
+            for (position, key) in page.found {
                 if let Err(error) = persistently(|| self.expire(key.clone(), until)).await {
                     tracing::error!(source, %error, "something could not be expired");
                 }
+                cursor.position = position;
             }
-            cursor = page.more_after;
-            if cursor.is_none() {
+            let Some(last) = page.more_after else {
+                cursor.restart_at = cursor.restart_at.min(now + SECOND_LOOK);
                 break;
-            }
+            };
+            cursor.position = last;
         }
-        match cursor {
-            _ if cursor == saved => Ok(()),
-            Some(cursor) => self.store.save(key, &RetentionCursor(cursor), Expect::Anything, None).await.map(drop),
-            None => self.store.remove(vec![key]).await,
+        if saved.as_ref() == Some(&cursor) {
+            Ok(())
+        } else {
+            self.store.save(key, &cursor, Expect::Anything, None).await.map(drop)
         }
     }
 

@@ -111,25 +111,35 @@ impl Service {
         let exhausted = item.sweeps >= HINTED_SWEEPS;
         let hint = match named {
             Named::Notification(key) => match self.store.open::<Notification>(Some(item)).await?.live() {
-                Some(record) if exhausted => return self.give_up_notification(key, record.unchanged(), record.value).await,
+                Some(record) if exhausted => {
+                    return self.give_up_notification(key, record.unchanged(), record.value).await;
+                }
                 Some(record) => {
                     let at = record.value.round.free_at(self.leases_void_before);
                     // One that is not free yet is hinted now as well, so that the notifier moves its due time.
-                    self.hint(&record.value.source, Vec::from_iter((at > self.now()).then_some((Work::Notification(key), AT_ONCE)))).await;
+                    self.hint(
+                        &record.value.source,
+                        Vec::from_iter((at > self.now()).then_some((Work::Notification(key), AT_ONCE))),
+                    )
+                    .await;
                     Some((record.value.source, Work::Notification(key), at))
                 }
                 None => None,
             },
-            Named::Batch(key) => match self.store.open::<Batch>(Some(item)).await?.value() {
-                Some(batch) if exhausted => return self.give_up_batch(key, &batch).await,
-                batch => batch.map(|batch| (batch.source, Work::Batch(key, 0), AT_ONCE)),
+            Named::Batch(key) => match self.store.open::<Batch>(Some(item)).await.map(Found::value) {
+                Ok(Some(batch)) if exhausted => return self.give_up_batch(key, &batch).await,
+                // Its object is gone: giving it up stopped just short of the end.
+                Err(Error::Conflict) if exhausted => return self.store.remove(vec![layout::batch(key)]).await,
+                batch => batch?.map(|batch| (batch.source, Work::Batch(key, 0), AT_ONCE)),
             },
             // Somebody asked for these, so they are never given up. The age of the oldest due work shows them.
             Named::Erasure(key) => {
                 let job = self.store.open::<Erasure>(Some(item)).await?.value();
                 job.map(|job| (job.source, Work::Erasure(key), job.again_at.unwrap_or(AT_ONCE)))
             }
-            Named::Bulk(key) => self.store.open::<Bulk>(Some(item)).await?.value().map(|job| (job.source, Work::Bulk(key), AT_ONCE)),
+            Named::Bulk(key) => {
+                self.store.open::<Bulk>(Some(item)).await?.value().map(|job| (job.source, Work::Bulk(key), AT_ONCE))
+            }
             _ => None,
         };
         if let Some((source, work, at)) = hint {
@@ -170,7 +180,12 @@ impl Service {
         Ok(())
     }
 
-    async fn give_up_notification(&self, key: NotificationKey, expect: Expect, mut notification: Notification) -> Result<()> {
+    async fn give_up_notification(
+        &self,
+        key: NotificationKey,
+        expect: Expect,
+        mut notification: Notification,
+    ) -> Result<()> {
         notification.state = State::Dead;
         notification.record(Some("no worker took it up for a day".into()), self.now());
         self.settle_notification(key, &notification, expect, None).await

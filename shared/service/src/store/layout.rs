@@ -82,7 +82,9 @@ pub fn files_of(message: MessageKey) -> Range {
 
 pub fn notification(notification: NotificationKey) -> Key {
     match notification {
-        NotificationKey::Revision(album, number) => key(album.conversation, format!("{REVISION}{}{number:08x}", tag(album))),
+        NotificationKey::Revision(album, number) => {
+            key(album.conversation, format!("{REVISION}{}{number:08x}", tag(album)))
+        }
         NotificationKey::Event(event) => entry(EVENT, event),
     }
 }

@@ -1,8 +1,8 @@
 //! What the service stores, beside the types of `albumhook_core`, and which lists each thing is in.
 
 use albumhook_core::{
-    Album, AlbumKey, ConversationKey, File, Kept, Mark, Message, MessageKey, Notification, Place, Platform, State, Time,
-    Unusable,
+    Album, AlbumKey, ConversationKey, File, Kept, Mark, Message, MessageKey, Notification, Place, Platform, State,
+    Time, Unusable,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -93,9 +93,13 @@ pub struct Bulk {
     pub cursor: String,
 }
 
-/// The position in a list after which retention goes on.
-#[derive(Serialize, Deserialize)]
-pub struct RetentionCursor(pub String);
+/// How far retention has got in a list.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct RetentionCursor {
+    pub position: String,
+    /// When it begins again from the oldest entry.
+    pub restart_at: Time,
+}
 
 /// A place in line. Its key says everything.
 #[derive(Serialize, Deserialize)]
@@ -105,7 +109,8 @@ impl Storable for AlbumRecord {
     fn listed(&self, key: &Key) -> [Option<Entry>; 2] {
         let Album { scope, album_id, created_at, .. } = &self.album;
         let lone = album_id.is_none();
-        let by_conversation = layout::placed(key, *created_at, |_| layout::conversation_list(scope.conversation(), lone));
+        let by_conversation =
+            layout::placed(key, *created_at, |_| layout::conversation_list(scope.conversation(), lone));
         [Some(List::of_albums(lone).entry(&scope.source, key, *created_at)), Some(by_conversation)]
     }
 }

@@ -49,7 +49,11 @@ async fn conflicting_totals_or_indexes_need_review_and_drop_no_member() {
         ([(0, 2), (1, 2), (2, 2)], json!(["more_than_total"]), json!(2)),
     ];
     for (members, conflicts, total) in cases {
-        let world = after("", ["A", "B", "C"].iter().zip(members).map(|(id, (index, total))| UP.member(id, index, Some(total)))).await;
+        let world = after(
+            "",
+            ["A", "B", "C"].iter().zip(members).map(|(id, (index, total))| UP.member(id, index, Some(total))),
+        )
+        .await;
         let album = last(&world);
         assert_eq!((ids(&album), decision(&album)), (vec!["A", "B", "C"], ("quiet", "needs_review")));
         assert_eq!((&album["conflicts"], &album["expected_total"]), (&conflicts, &total));
@@ -63,7 +67,10 @@ async fn a_member_after_the_album_settled_makes_a_second_revision() {
     world.send([CHAT.photo(3, G), CHAT.photo(4, G)]).await;
     world.rest().await;
     assert_eq!(story(&world), ["album.ready 1,2", "album.updated 1,2,3,4"]);
-    assert_eq!(last(&world)["changes"], json!([{"kind": "added", "message_id": "3"}, {"kind": "added", "message_id": "4"}]));
+    assert_eq!(
+        last(&world)["changes"],
+        json!([{"kind": "added", "message_id": "3"}, {"kind": "added", "message_id": "4"}])
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -86,7 +93,7 @@ async fn a_header_is_kept_but_not_counted() {
 #[tokio::test(start_paused = true)]
 async fn a_lone_message_joins_an_album_with_its_file() {
     let world = after("", [UP.image("A", Value::Null)]).await;
-    let other_album = UP.image("A", json!({"id": "H"})).with("/id", "third");
+    let other_album = UP.image("A", json!({"id": "H", "total": 1})).with("/id", "third");
     world.send([UP.member("A", 0, Some(2)).with("/id", "second"), other_album, UP.member("B", 1, Some(2))]).await;
     world.rest().await;
     assert_eq!(story(&world), ["message.ready A", "album.ready A,B"]);
@@ -98,14 +105,19 @@ async fn a_lone_message_joins_an_album_with_its_file() {
 async fn a_member_past_the_limit_is_announced_on_its_own() {
     let world = after("", (0..501).map(|index| UP.member(&format!("m{index}"), index, None))).await;
     let heard = world.accepted();
-    assert_eq!(heard.iter().map(|one| (one.kind(), ids(one.data()).len())).collect::<Vec<_>>(), [("album.ready", 500), ("message.ready", 1)]);
+    assert_eq!(
+        heard.iter().map(|one| (one.kind(), ids(one.data()).len())).collect::<Vec<_>>(),
+        [("album.ready", 500), ("message.ready", 1)]
+    );
     assert_eq!((ids(heard[1].data()), outcomes(heard[1].data())), (vec!["m500"], vec!["stored"]));
 }
 
 #[tokio::test(start_paused = true)]
 async fn attachments_past_the_limit_stay_in_raw() {
     let attachments: Value = (0..150).map(|n| UP.attachment(&n.to_string())).collect();
-    let message = last(&after("", [UP.text("A", "").with("/data/message/attachments", attachments)]).await)["messages"][0].clone();
+    let message = last(&after("", [UP.text("A", "").with("/data/message/attachments", attachments)]).await)["messages"]
+        [0]
+    .clone();
     assert_eq!((message["files"].as_array().unwrap().len(), &message["files_truncated"]), (100, &json!(true)));
     assert_eq!(message["raw"]["message"]["attachments"].as_array().unwrap().len(), 150);
 }
@@ -117,5 +129,8 @@ async fn the_sweeper_alone_settles_an_album_when_every_hint_is_lost() {
     world.send([CHAT.photo(1, G), CHAT.photo(2, G)]).await;
     world.wait(61.0).await;
     let album = world.albums(false).await.remove(0);
-    assert_eq!((ids(&album), &album["state"], decision(&album)), (vec!["1", "2"], &json!("settled"), ("quiet", "provisional")));
+    assert_eq!(
+        (ids(&album), &album["state"], decision(&album)),
+        (vec!["1", "2"], &json!("settled"), ("quiet", "provisional"))
+    );
 }

@@ -18,7 +18,8 @@ async fn ends_the_same_in_any_order(payloads: &[Value], caption: &str) {
     assert_eq!(expected[0], caption);
     for seed in 0..60 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let mut shuffled: Vec<_> = payloads.iter().flat_map(|payload| vec![payload.clone(); rng.usize(1..=2)]).collect();
+        let mut shuffled: Vec<_> =
+            payloads.iter().flat_map(|payload| vec![payload.clone(); rng.usize(1..=2)]).collect();
         rng.shuffle(&mut shuffled);
         let world = World::new("");
         for payload in shuffled {
@@ -37,7 +38,16 @@ async fn unifyport_messages_edits_deletions_and_history_end_the_same_in_any_orde
     let text = |event: &Value, text: &str| event.clone().with("/data/message/text", text);
     let new_file = UP.edit("B", "b2", 3).with("/data/message/attachments", vec![UP.attachment("new")]);
     let history = UP.history(&[text(&a, "old"), text(&c, "filled"), text(&UP.member("D", 3, Some(4)), "gone")]);
-    let payloads = [text(&a, "a"), text(&b, "b"), c, UP.edit("A", "a2", -5), UP.edit("A", "a3", 9), new_file, UP.deletion("D"), history];
+    let payloads = [
+        text(&a, "a"),
+        text(&b, "b"),
+        c,
+        UP.edit("A", "a2", -5),
+        UP.edit("A", "a3", 9),
+        new_file,
+        UP.deletion("D"),
+        history,
+    ];
     ends_the_same_in_any_order(&payloads, "a3\nb2\nfilled").await;
 }
 
@@ -45,7 +55,13 @@ async fn unifyport_messages_edits_deletions_and_history_end_the_same_in_any_orde
 async fn telegram_messages_and_edits_end_the_same_in_any_order() {
     let caption = |id, text: &str| CHAT.photo(id, G).with("/message/caption", text);
     let new_file = caption(1, "newest").with("/message/photo", CHAT.photo(9, G)["message"]["photo"].clone());
-    let payloads = [caption(1, "a"), caption(2, "b"), Tg::edit(&caption(1, "newer"), 5), Tg::edit(&new_file, 9), Tg::edit(&CHAT.photo(2, G), 2)];
+    let payloads = [
+        caption(1, "a"),
+        caption(2, "b"),
+        Tg::edit(&caption(1, "newer"), 5),
+        Tg::edit(&new_file, 9),
+        Tg::edit(&CHAT.photo(2, G), 2),
+    ];
     ends_the_same_in_any_order(&payloads, "newest").await;
 }
 
@@ -85,5 +101,8 @@ async fn a_business_deletion_marks_its_messages() {
     world.send([json!({"update_id": 3, "deleted_business_messages": deleted})]).await;
     world.rest().await;
     let album = last(&world);
-    assert_eq!((&album["caption"], &album["changes"]), (&json!("c2"), &json!([{"kind": "deleted", "message_id": "1"}])));
+    assert_eq!(
+        (&album["caption"], &album["changes"]),
+        (&json!("c2"), &json!([{"kind": "deleted", "message_id": "1"}]))
+    );
 }

@@ -36,7 +36,8 @@ async fn erasing_an_album_cancels_its_notification_and_lets_the_next_one_go() {
 
 #[tokio::test(start_paused = true)]
 async fn an_erased_conversation_goes_on_without_its_history_or_waiting_edits() {
-    let (event, waiting) = (UP.event("read", "message.read", 0).with("/data/note", "private"), UP.edit("W", "private", 5));
+    let (event, waiting) =
+        (UP.event("read", "message.read", 0).with("/data/note", "private"), UP.edit("W", "private", 5));
     let world = after("", [UP.text("A", "private"), event.clone(), waiting.clone()]).await;
     world.service().erase_conversation("up", "c").await.unwrap();
     assert!(world.albums(true).await.is_empty());
@@ -50,7 +51,9 @@ async fn an_erased_conversation_goes_on_without_its_history_or_waiting_edits() {
 
 #[tokio::test(start_paused = true)]
 async fn erasing_a_message_that_has_moved_takes_it_out_of_its_album() {
-    let world = after("", [UP.image("A", Value::Null), UP.member("A", 0, None).with("/id", "join"), UP.member("B", 1, None)]).await;
+    let world =
+        after("", [UP.image("A", Value::Null), UP.member("A", 0, None).with("/id", "join"), UP.member("B", 1, None)])
+            .await;
     world.service().erase_album(key(&world.albums(true).await[0])).await.unwrap();
     world.rest().await;
     assert_eq!(ids(&world.albums(false).await[0]), ["B"]);
@@ -61,7 +64,9 @@ async fn erasing_a_message_that_has_moved_takes_it_out_of_its_album() {
 async fn retention_erases_an_album_whole_after_its_last_change_and_spares_undelivered_work() {
     let world = World::new("retention_days = 1");
     world.script("app", [Answer::Status(410)]);
-    world.send([Tg(1).text(1, "undelivered"), CHAT.photo(1, G), CHAT.press(2, "pressed"), UP.edit("W", "waiting", 1)]).await;
+    world
+        .send([Tg(1).text(1, "undelivered"), CHAT.photo(1, G), CHAT.press(2, "pressed"), UP.edit("W", "waiting", 1)])
+        .await;
     world.wait(43_200.0).await;
     world.send([CHAT.photo(3, G)]).await;
     world.wait(60_000.0).await;
@@ -69,5 +74,47 @@ async fn retention_erases_an_album_whole_after_its_last_change_and_spares_undeli
     assert!(!holds(&world, "pressed") && !holds(&world, "waiting"));
     world.wait(30_000.0).await;
     assert!(world.albums(false).await.is_empty() && world.state().memory.objects.is_empty());
-    assert_eq!((world.notifications().await.len(), &world.albums(true).await[0]["caption"]), (1, &json!("undelivered")));
+    assert_eq!(
+        (world.notifications().await.len(), &world.albums(true).await[0]["caption"]),
+        (1, &json!("undelivered"))
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_erasure_holds_from_its_reply_even_before_its_job_has_run() {
+    let world = after("", [UP.edit("A", "private", 5), UP.edit("B", "private", 5)]).await;
+    let shapeless = UP.text("Q", "private").with("/id", Value::Null);
+    assert!(matches!(world.post(&shapeless).await, Some(Receipt::Quarantined(_))));
+    world.state().faults = Faults::default().with(Fault::LostHint, 1.0);
+    world.service().erase_conversation("up", "c").await.unwrap();
+    world.state().faults = Faults::default();
+    world.wait(1.0).await;
+    world.send([UP.text("A", "new"), UP.history(&[UP.text("", "private")]), UP.edit("B", "later", 9)]).await;
+    world.rest().await;
+    world.send([UP.text("B", "new")]).await;
+    world.rest().await;
+    assert_eq!(Vec::from_iter(world.accepted().iter().map(|heard| heard.data()["caption"].clone())), ["new", "later"]);
+    assert!(!holds(&world, "private") && !holds(&world, "body_base64"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_member_that_a_full_album_turned_away_outlives_that_album() {
+    let world = World::new("file_wait_seconds = 100");
+    world.script("c-500", [Answer::Slow(50)]);
+    world.send((0..=500).map(|index| UP.member(&index.to_string(), index, None))).await;
+    world.wait(10.0).await;
+    world.service().erase_album(key(&last(&world))).await.unwrap();
+    world.rest().await;
+    assert_eq!((ids(&last(&world)), outcomes(&last(&world))), (vec!["500"], vec!["stored"]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_notification_whose_members_are_all_erased_is_cancelled_and_not_dead() {
+    let world = after("", [UP.image("A", Value::Null)]).await;
+    world.script("app", [Answer::RetryAfter("60")]);
+    world.send([UP.member("A", 0, Some(1)).with("/id", "join")]).await;
+    world.wait(5.0).await;
+    world.service().erase_album(key(&last(&world))).await.unwrap();
+    world.rest().await;
+    assert_eq!(Vec::from_iter(world.notifications().await.iter().map(|one| one.state)), [State::Unsent]);
 }

@@ -24,7 +24,11 @@ async fn each_answer_of_a_file_host_has_its_outcome_and_keeps_the_caption() {
         let message = last(&world);
         assert_eq!((outcomes(&message), &message["caption"]), (vec![outcome], &json!("kept")), "{answers:?}");
         let state = world.state();
-        assert_eq!((state.fetched.len(), state.memory.objects.len()), (requests, usize::from(outcome == "stored")), "{answers:?}");
+        assert_eq!(
+            (state.fetched.len(), state.memory.objects.len()),
+            (requests, usize::from(outcome == "stored")),
+            "{answers:?}"
+        );
     }
 }
 
@@ -57,7 +61,8 @@ async fn a_stalled_file_holds_its_album_only_for_the_file_wait() {
     world.send([UP.member("A", 0, Some(2)), UP.member("B", 1, Some(2))]).await;
     world.rest().await;
     let heard = world.accepted();
-    assert_eq!((seconds(&world), outcomes(heard[0].data())), (vec![30, 53], vec!["stored", "pending"]));
+    // A timer is a delayed hint, which SQS rounds up to a whole second.
+    assert_eq!((seconds(&world), outcomes(heard[0].data())), (vec![31, 53], vec!["stored", "pending"]));
     assert_eq!(heard[1].data()["changes"], json!([{"kind": "file", "message_id": "B"}]));
 }
 
@@ -75,7 +80,8 @@ async fn a_member_that_comes_during_the_wait_for_files_joins_the_same_revision()
 #[tokio::test(start_paused = true)]
 async fn a_later_batch_brings_the_url_that_was_missing() {
     let image = UP.image("A", Value::Null);
-    let world = after("", [image.clone().with("/data/message/attachments", json!([{"type": "image", "expired": true}]))]).await;
+    let world =
+        after("", [image.clone().with("/data/message/attachments", json!([{"type": "image", "expired": true}]))]).await;
     assert_eq!(outcomes(&last(&world)), ["expired"]);
     world.send([UP.history(&[image])]).await;
     world.rest().await;

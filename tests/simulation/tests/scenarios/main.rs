@@ -30,7 +30,9 @@ mod prelude {
 
     /// What the app accepted, each as its type and its members: `album.ready 1,2`.
     pub fn story(world: &World) -> Vec<String> {
-        let members = |data: &Value| if data["messages"].is_array() { ids(data).join(",") } else { data["event_type"].as_str().unwrap().into() };
+        let members = |data: &Value| {
+            if data["messages"].is_array() { ids(data).join(",") } else { data["event_type"].as_str().unwrap().into() }
+        };
         world.accepted().iter().map(|heard| format!("{} {}", heard.kind(), members(heard.data()))).collect()
     }
 

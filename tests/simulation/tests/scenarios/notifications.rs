@@ -18,7 +18,10 @@ async fn retries_follow_the_schedule_and_then_it_is_dead_until_sent_again() {
         assert!(bounds.contains(&gap), "{at:?}");
     }
     let dead = world.notifications().await.remove(0);
-    assert_eq!((dead.state, dead.attempts, dead.last_error.as_deref()), (State::Dead, 4, Some("the app did not answer in 20 s")));
+    assert_eq!(
+        (dead.state, dead.attempts, dead.last_error.as_deref()),
+        (State::Dead, 4, Some("the app did not answer in 20 s"))
+    );
     world.service().send_again(dead.id.parse().unwrap()).await.unwrap();
     world.rest().await;
     assert_eq!(states(&world).await, [State::Delivered]);
@@ -28,7 +31,10 @@ async fn retries_follow_the_schedule_and_then_it_is_dead_until_sent_again() {
 #[tokio::test(start_paused = true)]
 async fn retry_after_is_heeded_and_410_is_final() {
     let world = World::new("");
-    world.script("app", [Answer::RetryAfter("40"), Answer::RetryAfter("Tue, 22 Sep 2026 14:18:20 GMT"), Answer::Status(410)]);
+    world.script(
+        "app",
+        [Answer::RetryAfter("40"), Answer::RetryAfter("Tue, 22 Sep 2026 14:18:20 GMT"), Answer::Status(410)],
+    );
     world.send([CHAT.text(1, "hi")]).await;
     world.rest().await;
     assert_eq!((seconds(&world), states(&world).await), (vec![0, 40, 300], vec![State::Dead]));
@@ -106,4 +112,13 @@ async fn a_bulk_send_keeps_the_order_of_arrival_even_past_the_order_wait() {
     world.rest().await;
     let order: Vec<i64> = world.accepted().iter().map(|heard| ids(heard.data())[0].parse().unwrap()).collect();
     assert_eq!(order, (1..=301).collect::<Vec<_>>());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_app_does_not_stretch_the_order_wait() {
+    let world = World::new("order_wait_seconds = 2");
+    world.script("app", vec![Answer::Slow(1); 20]);
+    world.send((1..=20).map(|id| CHAT.text(id, "hi"))).await;
+    world.rest().await;
+    assert!(seconds(&world).pop() <= Some(5), "{:?}", seconds(&world));
 }

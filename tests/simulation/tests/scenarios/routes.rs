@@ -36,7 +36,8 @@ async fn a_right_token_with_a_malformed_body_is_never_taken_for_a_message() {
         (UP.text("A", "hi").to_string(), Unusable::WrongShape),
     ];
     for (body, reason) in bodies.iter().chain(&bodies) {
-        let receipt = world.service().receive(Platform::Telegram, "tg", &token("telegram-secret"), body.as_bytes()).await;
+        let receipt =
+            world.service().receive(Platform::Telegram, "tg", &token("telegram-secret"), body.as_bytes()).await;
         assert_eq!(receipt, Receipt::Quarantined(*reason));
     }
     world.rest().await;
@@ -48,7 +49,15 @@ async fn a_right_token_with_a_malformed_body_is_never_taken_for_a_message() {
 #[tokio::test(start_paused = true)]
 async fn a_unifyport_body_changed_after_signing_is_refused() {
     let (world, body) = (World::new(""), UP.text("A", "hi").to_string());
-    refused(&world, Platform::Unifyport, "up", world.credentials("up", body.as_bytes()), &(body + " "), Rejection::WrongCredential).await;
+    refused(
+        &world,
+        Platform::Unifyport,
+        "up",
+        world.credentials("up", body.as_bytes()),
+        &(body + " "),
+        Rejection::WrongCredential,
+    )
+    .await;
 }
 
 #[tokio::test(start_paused = true)]

@@ -58,7 +58,10 @@ async fn work_that_always_crashes_its_worker_ends_as_failed_or_dead() {
     world.send([UP.image("A", Value::Null)]).await;
     world.rest().await;
     let notification = world.notifications().await.remove(0);
-    assert_eq!((outcomes(&world.albums(true).await[0]), notification.state, notification.attempts), (vec!["gave_up"], State::Dead, 2));
+    assert_eq!(
+        (outcomes(&world.albums(true).await[0]), notification.state, notification.attempts),
+        (vec!["gave_up"], State::Dead, 2)
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -77,7 +80,9 @@ async fn an_album_whose_step_always_fails_ends_as_stuck_and_can_be_taken_up() {
 
 #[tokio::test(start_paused = true)]
 async fn an_old_urls_failure_does_not_bury_a_fresh_url() {
-    let with_url = |name: &str| UP.image("A", Value::Null).with("/id", name).with("/data/message/attachments/0", UP.attachment(name));
+    let with_url = |name: &str| {
+        UP.image("A", Value::Null).with("/id", name).with("/data/message/attachments/0", UP.attachment(name))
+    };
     for order in [["old", "fresh"], ["fresh", "old"]] {
         let world = World::new("file_wait_seconds = 9000\ndownload_retry_seconds = []");
         world.script("c-old", [Answer::Status(403), Answer::Status(403)]);
@@ -129,7 +134,13 @@ async fn hints_and_reads_grow_linearly_with_members_and_batches() {
         assert_linear(tenfold, hundredfold);
         assert!(hundredfold.items_read <= 12 * tenfold.items_read);
     }
-    let batch = async |size| usage_of(&World::new(""), vec![UP.history(&Vec::from_iter((0..size).map(|id: u32| UP.text(&id.to_string(), "old"))))]).await;
+    let batch = async |size| {
+        usage_of(
+            &World::new(""),
+            vec![UP.history(&Vec::from_iter((0..size).map(|id: u32| UP.text(&id.to_string(), "old"))))],
+        )
+        .await
+    };
     assert_linear(batch(100).await, batch(1000).await);
 }
 
