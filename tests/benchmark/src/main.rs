@@ -1,0 +1,126 @@
+//! The benchmark that `tests/bench` runs. `docs/performance.md` has its method. It reads `/proc`, so it needs Linux.
+
+#![allow(clippy::unwrap_used, reason = "a benchmark that cannot run should stop")]
+
+mod cost;
+mod functions;
+mod load;
+mod stubs;
+
+use std::{
+    path::{Path, PathBuf},
+    process::{Child, Command},
+};
+
+use serde_json::Value;
+
+/// Each figure's key, whether more is better, and its target.
+const TARGETS: [(&str, bool, f64); 11] = [
+    ("cold_vs_python", true, 15.0),
+    ("cold_vs_node", true, 6.0),
+    ("warm_cpu_vs_best", true, 3.0),
+    ("route_peak_mb", false, 20.0),
+    ("ack_round_trips", false, 2.0),
+    ("download_peak_mb", false, 64.0),
+    ("album_write_units", false, 120.0),
+    ("dollars_per_million_photos", false, 20.0),
+    ("serve_vs_aiogram", true, 2.0),
+    ("added_p99_ms", false, 50.0),
+    ("growth", false, 1.5),
+];
+
+/// The figures, and the measurements behind them.
+#[derive(Default)]
+struct Report {
+    figures: serde_json::Map<String, Value>,
+    details: Vec<String>,
+}
+
+impl Report {
+    fn figure(&mut self, key: &str, value: f64) {
+        self.figures.insert(key.into(), ((value * 100.0).round() / 100.0).into());
+    }
+
+    /// Records samples, and returns their median.
+    fn samples(&mut self, what: &str, mut samples: Vec<f64>) -> f64 {
+        samples.sort_by(f64::total_cmp);
+        let (count, last) = (samples.len(), samples.len() - 1);
+        let median = (samples[last / 2] + samples[count / 2]) / 2.0;
+        self.details.push(format!("| {what} | {median:.2} | {:.2} to {:.2} | {count} |", samples[0], samples[last]));
+        median
+    }
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// One of our binaries, from the same build as this one.
+fn ours(name: &str) -> Command {
+    Command::new(std::env::current_exe().unwrap().with_file_name(name))
+}
+
+fn peer(name: &str) -> Command {
+    let (tools, source): (PathBuf, _) =
+        (repository().join("target/tools"), repository().join("tests/benchmark/peers").join(name));
+    let (mut command, program) = match name.ends_with(".py") {
+        true => (Command::new(tools.join("python/bin/python")), source),
+        false => {
+            // Node looks for packages beside the program.
+            std::fs::copy(source, tools.join("node").join(name)).unwrap();
+            (Command::new("node"), tools.join("node").join(name))
+        }
+    };
+    command.arg(program);
+    command
+}
+
+/// A child process that ends with its owner.
+struct Running(Child);
+
+impl Running {
+    /// The processor time of all its threads.
+    fn cpu_milliseconds(&self) -> f64 {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.0.id())).unwrap().flatten();
+        let nanoseconds = |stat: String| stat.split(' ').next().unwrap().parse::<f64>().unwrap();
+        threads
+            .flat_map(|thread| std::fs::read_to_string(thread.path().join("schedstat")))
+            .map(nanoseconds)
+            .sum::<f64>()
+            / 1e6
+    }
+
+    fn peak_megabytes(&self) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).unwrap();
+        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+fn main() {
+    let flags: Vec<_> = std::env::args().skip(1).collect();
+    assert!(flags.iter().all(|flag| flag == "--quick" || flag == "--json"), "usage: tests/bench [--quick] [--json]");
+    let (quick, mut report) = (flags.contains(&"--quick".into()), Report::default());
+    // One thread, which leaves the other cores to what is measured.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(async {
+        functions::measure(&mut report, if quick { 3 } else { 15 }).await;
+        load::measure(&mut report, quick).await;
+    });
+    cost::measure(&mut report);
+    if flags.contains(&"--json".into()) {
+        return println!("{}", Value::Object(report.figures));
+    }
+    println!("| Key | Result | Target | |\n|---|---|---|---|");
+    for (key, more_is_better, target) in TARGETS {
+        let value = report.figures[key].as_f64().unwrap();
+        let (bound, holds) = if more_is_better { ("at least", value >= target) } else { ("at most", value <= target) };
+        println!("| `{key}` | {value} | {bound} {target} | {} |", if holds { "holds" } else { "MISSED" });
+    }
+    println!("\n| Measurement | Median | Range | Runs |\n|---|---|---|---|\n{}", report.details.join("\n"));
+}

@@ -1,0 +1,114 @@
+//! The commands that need no platform.
+
+use std::{fs, process::Command};
+
+use albumhook_tests::*;
+
+const HOSTILE: &str = "../../\u{1b}[2J\u{9b}31m\u{202e}<b>x\r\n.jpg";
+
+#[test]
+fn the_demo_says_why_each_album_settled() {
+    let output = succeeds(Command::new(binary()).arg("demo").output().unwrap());
+    for line in [
+        "200 duplicate",
+        "album.ready, settled by quiet",
+        "album.ready, settled by count",
+        "settled by max_wait",
+        "album.updated",
+        "hash checked",
+    ] {
+        assert!(output.contains(line), "{output}");
+    }
+}
+
+#[test]
+fn init_writes_a_valid_file_with_fresh_secrets_and_overwrites_nothing() {
+    let serve = Serve::new("");
+    let written = ["a.toml", "b.toml"].map(|name| {
+        succeeds(serve.run(&format!("init --config {name}")));
+        let text = fs::read_to_string(serve.path(name)).unwrap();
+        fs::write(
+            serve.path(name),
+            text.replace("# deliver_to = { url = \"https://app", "deliver_to = { url = \"https://app"),
+        )
+        .unwrap();
+        assert!(
+            succeeds(serve.run(&format!("config check --config {name}")))
+                .contains("/unifyport/support -> https://app.example.com")
+        );
+        text
+    });
+    assert_ne!(written[0], written[1]);
+    fails(serve.run("init --config a.toml"), &["a.toml", "exists already"]);
+    fails(serve.run("config check --config c.toml"), &["c.toml", "albumhook init"]);
+    fails(serve.run("albums"), &["cannot reach", "albumhook serve"]);
+    assert!(succeeds(serve.run("completions bash")).contains("retry-files"));
+}
+
+#[test]
+fn send_takes_files_as_people_save_them_and_sends_nothing_from_a_bad_set() {
+    let serve = Serve::started("");
+    let text = |id: &str| serve.up("c").text(id, "hi");
+    let files = [
+        ("windows", format!("\u{feff}{:#}\n", text("A")).replace('\n', "\r\n")),
+        ("array", format!("{:#}", json!([text("B"), text("C")]))),
+        ("lines", format!("{}\n\n{}\n", text("D"), text("E"))),
+        ("broken", "{\n\"id\": 1,\n}".into()),
+        ("shapeless", "{}".into()),
+    ];
+    files.iter().for_each(|(name, text)| fs::write(serve.path(name), text).unwrap());
+    fails(serve.run("send support windows broken"), &["broken", "line 3"]);
+    fails(serve.run("send suport windows"), &["shop, support"]);
+    assert_eq!(succeeds(serve.run("send support windows array lines")).matches("200 stored").count(), 5);
+    fails(serve.run("send support shapeless"), &["quarantine"]);
+    let kept: Value = serde_json::from_str(&succeeds(serve.run("quarantine --json"))).unwrap();
+    succeeds(serve.run(&format!("quarantine delete --yes {}", kept["items"][0]["id"].as_str().unwrap())));
+    assert_eq!(succeeds(serve.run("quarantine list")), "Nothing matches.\n");
+}
+
+#[test]
+fn a_senders_text_stays_text_in_the_terminal_and_in_paths() {
+    let serve = Serve::started("");
+    let member = serve.up("c").member("A", 0, Some(1)).with("/data/message/text", HOSTILE);
+    serve.send([member.with("/data/message/attachments/0/title", HOSTILE).with("/data/sender/id", HOSTILE)]);
+    serve.delivery("shop", HOSTILE.into()).send().unwrap();
+    let id = serve.outside.heard("c", 1)[0]["data"]["id"].as_str().unwrap().to_owned();
+    for command in
+        ["albums", "albums --json", &format!("albums show {id}"), &format!("albums show {id} --json"), "quarantine"]
+    {
+        let output = succeeds(serve.run(command));
+        assert!(
+            output.contains("[2J") && !output.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']),
+            "{command}: {output}"
+        );
+    }
+    assert_eq!(
+        serde_json::from_str::<Value>(&succeeds(serve.run("albums --json"))).unwrap()["items"][0]["caption"],
+        HOSTILE
+    );
+
+    succeeds(serve.run(&format!("albums export {id} out")));
+    assert_eq!(fs::read(serve.path("out/01-.._..___2J_31m__b_x__.jpg")).unwrap(), content_of("c-A"));
+    assert_eq!(fs::read_to_string(serve.path("out/caption.txt")).unwrap(), format!("{HOSTILE}\n"));
+    fails(serve.run(&format!("albums export {id} data")), &["holds other files"]);
+}
+
+#[test]
+fn an_operator_sends_again_retries_and_erases() {
+    let serve = Serve::started("download_retry_seconds = []");
+    serve.outside.script("POST app", [(410, json!({}))]);
+    serve.outside.script("GET -7-1", [(500, json!({}))]);
+    serve.send([Tg(-7).photo(1, None)]);
+    let dead = serve.listed("/v1/notifications?state=dead", 1).remove(0);
+    let (notification, message) = (dead["id"].as_str().unwrap(), dead["subject_id"].as_str().unwrap());
+    assert!(succeeds(serve.run(&format!("notifications show {notification}"))).contains("the app answered 410"));
+    succeeds(serve.run("notifications send --source shop --state dead"));
+    serve.outside.heard(-7, 1);
+    succeeds(serve.run(&format!("messages retry-files {message}")));
+    assert_eq!(outcomes(&serve.outside.heard(-7, 2)[1]["data"]), ["stored"]);
+
+    fails(serve.run(&format!("erase {message}")), &["nothing was erased"]);
+    assert!(succeeds(serve.run("messages --source shop --conversation -7")).contains(message));
+    succeeds(serve.run("erase --source shop --conversation -7 --yes"));
+    fails(serve.run(&format!("messages show {message}")), &["may have been erased"]);
+}

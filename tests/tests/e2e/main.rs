@@ -1,0 +1,12 @@
+//! The real binary and the real adapters, against mocks on loopback. These need nothing but Rust.
+
+#![allow(clippy::unwrap_used, reason = "tests")]
+
+mod api;
+mod aws;
+mod cli;
+mod console;
+mod going_live;
+mod limits;
+mod serve;
+mod storage;

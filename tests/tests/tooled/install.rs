@@ -1,0 +1,37 @@
+//! `cargo install`, from the last commit and from a package.
+
+use std::process::Command;
+
+use albumhook_tests::*;
+
+/// The libraries are not on a registry, so their own packages stand in for it.
+const FROM_A_PACKAGE: &str = r#"
+    (cd "$REPOSITORY" && cargo package --quiet --no-verify --allow-dirty -p albumhook-core -p albumhook-service -p albumhook-aws -p albumhook)
+    for name in albumhook-core albumhook-service albumhook-aws albumhook; do tar xzf "$CARGO_TARGET_DIR/package/$name-$VERSION.crate"; done
+    for name in albumhook-core albumhook-service albumhook-aws; do echo "patch.crates-io.$name.path = '$PWD/$name-$VERSION'"; done > patch.toml
+    cargo install --quiet --debug --locked --root . --config patch.toml --path "albumhook-$VERSION"
+"#;
+
+#[test]
+#[ignore = "needs tests/run"]
+fn an_installed_albumhook_works_outside_the_checkout() {
+    let _turn = crate::alone();
+    for install in
+        [r#"cargo install --quiet --debug --locked --root . --git "file://$REPOSITORY" albumhook"#, FROM_A_PACKAGE]
+    {
+        let root = tempfile::tempdir().unwrap();
+        let mut command = crate::shell(install, root.path());
+        command.env("REPOSITORY", repository()).env("CARGO_TARGET_DIR", repository().join("target"));
+        succeeds(command.env("VERSION", env!("CARGO_PKG_VERSION")).output().unwrap());
+
+        let (program, mut serve) = (root.path().join("bin/albumhook"), Serve::new(""));
+        assert!(
+            succeeds(Command::new(&program).arg("demo").current_dir(&serve.folder).output().unwrap())
+                .contains("album.ready")
+        );
+        serve.start_as(&program, "");
+        serve.send([Tg(7).photo(1, None)]);
+        assert_eq!(outcomes(&serve.outside.heard(7, 1)[0]["data"]), ["stored"]);
+        assert_eq!(serve.status("GET /console/style.css"), 200);
+    }
+}

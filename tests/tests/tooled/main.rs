@@ -1,0 +1,51 @@
+//! Tests that need the tools and the emulator of `tests/run`. Plain `cargo test` ignores them.
+
+#![allow(clippy::unwrap_used, reason = "tests")]
+
+mod apps;
+mod browser;
+mod install;
+mod stack;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use albumhook_tests::repository;
+
+fn tools() -> PathBuf {
+    std::env::var_os("ALBUMHOOK_TOOLS").map(PathBuf::from).unwrap_or_else(|| panic!("run this test with tests/run"))
+}
+
+/// The command that runs one of the repository's Python or Node programs with the installed packages.
+fn script(path: &str) -> Command {
+    let (path, mut node) = (repository().join(path), Command::new("node"));
+    if path.extension().unwrap() == "py" {
+        let mut python = Command::new(tools().join("python/bin/python"));
+        python.arg(path);
+        return python;
+    }
+    // Node looks for packages beside the program.
+    let copy = tools().join("node").join(path.file_name().unwrap());
+    fs::copy(path, &copy).unwrap();
+    node.arg(copy);
+    node
+}
+
+/// A shell in `folder` that stops at the first failure, without the variables that Cargo sets for this test, which
+/// would make a nested Cargo build everything again.
+fn shell(lines: &str, folder: &Path) -> Command {
+    let mut command = Command::new("bash");
+    command.args(["-euo", "pipefail", "-c", lines]).current_dir(folder).stdin(std::process::Stdio::null());
+    let ours = |name: &String| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    std::env::vars().map(|(name, _)| name).filter(ours).for_each(|name| _ = command.env_remove(name));
+    command
+}
+
+/// A build takes both cores for minutes, and would make any other test's waits run out. So these run one at a time.
+fn alone() -> std::sync::MutexGuard<'static, ()> {
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    TURN.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
