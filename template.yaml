@@ -458,7 +458,7 @@ Resources:
     Properties:
       FunctionName: !Sub ${AWS::StackName}-downloader
       CodeUri: functions/downloader
-      MemorySize: 256
+      MemorySize: 128
       Timeout: 300
       Role: !GetAtt DownloaderRole.Arn
       LoggingConfig: {LogGroup: !Ref DownloaderLogs}
@@ -468,7 +468,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt DownloaderQueue.Arn
-            BatchSize: 10
+            BatchSize: 5
             MaximumBatchingWindowInSeconds: 0
             FunctionResponseTypes: [ReportBatchItemFailures]
 

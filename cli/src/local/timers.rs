@@ -33,7 +33,7 @@ impl Gate {
         match self {
             Self::Album(_) => 1,
             Self::Conversation(..) => 16,
-            // These wait only for the disk, and more of them would take the processor from the routes.
+            // These mostly wait for the disk, and more of them would take the processor from the routes.
             Self::Source(Lane::Aggregator, _) => 32,
             Self::Source(..) => 256,
         }
@@ -133,6 +133,10 @@ impl Timers {
 
 #[async_trait]
 impl Queue for Timers {
+    fn is_exact(&self) -> bool {
+        true
+    }
+
     async fn send(&self, hints: Vec<(Hint, Duration)>) -> Result<()> {
         for (hint, delay) in hints {
             let mut state = self.state();

@@ -7,12 +7,6 @@ use serde_json::Value;
 
 use crate::Report;
 
-/// The most that any function of the template has.
-fn function_megabytes() -> f64 {
-    let template = std::fs::read_to_string(crate::repository().join("template.yaml")).unwrap();
-    template.split("MemorySize: ").skip(1).map(|rest| rest.lines().next().unwrap().parse().unwrap()).fold(0.0, f64::max)
-}
-
 /// What these deliveries use, from the first one's arrival until everything is delivered and at rest.
 async fn usage(world: &World, payloads: Vec<Value>) -> Usage {
     world.state().memory.usage = Usage::default();
@@ -36,11 +30,10 @@ fn telegram_album(chat: i64, first: i64, size: i64) -> Vec<Value> {
 }
 
 pub fn measure(report: &mut Report) {
-    let megabytes = function_megabytes();
     on_virtual_clock(async {
         let world = World::new("");
         let mut albums = Vec::new();
-        for chat in 0..10 {
+        for chat in 0..50 {
             albums.push(usage(&world, telegram_album(chat, 1, 5)).await);
         }
         let mut median = |what: &str, measure: &dyn Fn(&Usage) -> f64| {
@@ -51,20 +44,20 @@ pub fn measure(report: &mut Report) {
         median("SQS calls", &|usage| usage.sqs_calls as f64);
         median("invocations", &|usage| usage.invocations as f64);
         median("seconds of functions", &|usage| usage.seconds);
-        let dollars = median("dollars a million photos", &|usage| usage.dollars(megabytes) / 5.0 * 1e6);
+        let dollars = median("dollars a million photos", &|usage| usage.dollars() / 5.0 * 1e6);
         report.figure("album_write_units", write_units);
         report.figure("dollars_per_million_photos", dollars);
 
         // Telegram allows ten members, so the large album is UnifyPort's.
         let each = async |size: u64| {
             let members = (0..size).map(|index| Up::new("15550100").member(&noise(index, 20), index, Some(size)));
-            usage(&World::new(""), members.collect()).await.dollars(megabytes) / size as f64
+            usage(&World::new(""), members.collect()).await.dollars() / size as f64
         };
         let members = each(50).await / each(5).await;
         let after = async |earlier_albums: i64| {
             let world = World::new("");
             usage(&world, (0..earlier_albums).flat_map(|n| telegram_album(0, 10 + n * 5, 5)).collect()).await;
-            usage(&world, telegram_album(0, 1, 5)).await.dollars(megabytes)
+            usage(&world, telegram_album(0, 1, 5)).await.dollars()
         };
         let history = after(200).await / after(20).await;
         let members = report.samples("cost a message, 50 members over 5", vec![members]);

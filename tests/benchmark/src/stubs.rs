@@ -77,6 +77,7 @@ pub async fn start(folder: &Path, stub: &Shared) -> [String; 3] {
     assert!(Command::new("sh").args(["-ec", script]).current_dir(folder).output().unwrap().status.success());
     let certificate = CertificateDer::from_pem_file(folder.join("cert.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(folder.join("key.pem")).unwrap();
+    #[allow(deprecated, reason = "it is the provider that the functions use")]
     let config = ServerConfig::builder_with_provider(ring::default_provider().into())
         .with_safe_default_protocol_versions()
         .unwrap()

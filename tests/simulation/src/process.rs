@@ -22,7 +22,8 @@ pub(crate) struct Process {
     /// Added to the true time, in microseconds.
     skew: i64,
     crash: Arc<Notify>,
-    is_sweeper: bool,
+    /// Which of the template's functions it is.
+    function: &'static str,
 }
 
 fn unavailable() -> Error {
@@ -30,10 +31,10 @@ fn unavailable() -> Error {
 }
 
 impl Process {
-    pub fn new(world: &World, is_sweeper: bool) -> Self {
+    pub fn new(world: &World, function: &'static str) -> Self {
         let mut state = world.state();
         let most = state.faults.skew.as_micros() as i64;
-        Self { world: world.clone(), skew: state.rng.i64(-most..=most), crash: Arc::default(), is_sweeper }
+        Self { world: world.clone(), skew: state.rng.i64(-most..=most), crash: Arc::default(), function }
     }
 
     pub fn service(&self) -> Service {
@@ -54,8 +55,7 @@ impl Process {
     pub async fn run<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let started = self.world.now();
         let result = tokio::select! { biased; () = self.crash.notified() => None, result = work => Some(result) };
-        let (seconds, usage) = (self.world.now().since(started).as_secs_f64(), &mut self.world.state().memory.usage);
-        (usage.invocations, usage.seconds) = (usage.invocations + 1, usage.seconds + seconds);
+        self.world.state().memory.usage.invocation(self.function, self.world.now().since(started).as_secs_f64());
         result
     }
 
@@ -168,7 +168,7 @@ impl Table for Process {
     }
 
     async fn commit(&self, writes: Vec<Write>) -> Result<Commit> {
-        let (late, is_sweeper) = (writes.clone(), self.is_sweeper);
+        let (late, is_sweeper) = (writes.clone(), self.function == "sweeper");
         if self.lands_late(writes[0].target().0.sort.starts_with('f'), move |state, now| {
             drop(state.commit(late, is_sweeper, now))
         }) {

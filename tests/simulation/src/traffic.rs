@@ -241,7 +241,7 @@ impl Erasure {
         };
         let mut unanswered = false;
         let found = loop {
-            match world.invoke(erase).await {
+            match world.invoke("api", erase).await {
                 Some(Ok(found)) => break found,
                 _ => unanswered = true,
             }

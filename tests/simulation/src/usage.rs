@@ -1,5 +1,7 @@
 //! What AWS would bill for the calls that the service makes.
 
+use std::{collections::BTreeMap, sync::LazyLock};
+
 use albumhook_service::ports::{Entry, Item, Key};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -15,6 +17,8 @@ pub struct Usage {
     pub invocations: u64,
     /// The time that functions ran for.
     pub seconds: f64,
+    /// The same, by each function's memory.
+    pub gigabyte_seconds: f64,
 }
 
 fn key_size(key: &Key) -> usize {
@@ -28,6 +32,18 @@ pub fn size(item: &Item) -> usize {
 }
 
 impl Usage {
+    /// One invocation of a function of the template, such as `downloader`.
+    pub(crate) fn invocation(&mut self, function: &str, seconds: f64) {
+        static MEGABYTES: LazyLock<BTreeMap<&str, f64>> = LazyLock::new(|| {
+            let functions = include_str!("../../../template.yaml").split("CodeUri: functions/").skip(1);
+            let words = functions.map(|rest| rest.split_whitespace().take(3).collect::<Vec<_>>());
+            words.map(|words| (words[0], words[2].parse().unwrap())).collect()
+        });
+        self.invocations += 1;
+        self.seconds += seconds;
+        self.gigabyte_seconds += seconds * MEGABYTES[function] / 1024.0;
+    }
+
     /// One write: by the larger of the two items, twice in a transaction, and then each index that it changes.
     pub(crate) fn write(&mut self, old: Option<&Item>, new: Option<&Item>, in_transaction: bool) {
         let bytes = old.into_iter().chain(new).map(size).max().unwrap_or(1);
@@ -47,15 +63,15 @@ impl Usage {
         self.read_units += bytes.div_ceil(4096).max(1) as f64;
     }
 
-    /// At the list prices of us-east-1, for functions of this many megabytes on arm64.
-    pub fn dollars(&self, megabytes: f64) -> f64 {
+    /// At the list prices of us-east-1, on arm64.
+    pub fn dollars(&self) -> f64 {
         let per_million = self.write_units * 0.625
             + self.read_units * 0.125
             + self.sqs_calls as f64 * 0.40
             + self.s3_puts as f64 * 5.00
             + self.requests as f64 * 1.00
             + self.invocations as f64 * 0.20
-            + self.seconds * megabytes / 1024.0 * 13.33;
+            + self.gigabyte_seconds * 13.33;
         per_million / 1e6
     }
 }

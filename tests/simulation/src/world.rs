@@ -220,9 +220,10 @@ impl World {
             for (hint, delay) in outbox {
                 self.spawn(|world| async move {
                     sleep(delay).await;
+                    let function = ["aggregator", "downloader", "notifier"][hint.work.lane() as usize];
                     for _ in 0..RECEIVES {
                         world.state().memory.usage.sqs_calls += 2;
-                        if let Some(Ok(())) = world.invoke(async |service| service.work(&hint).await).await {
+                        if let Some(Ok(())) = world.invoke(function, async |service| service.work(&hint).await).await {
                             return;
                         }
                         sleep(hint.work.lane().deadline() * 6).await;
@@ -239,7 +240,7 @@ impl World {
             let retains = self.state().config.as_ref().is_some_and(|config| config.policy.retention.is_some());
             if retains || self.state().memory.next_due().is_some_and(|due| due <= self.now()) {
                 self.spawn(|world| async move {
-                    let process = Process::new(&world, true);
+                    let process = Process::new(&world, "sweeper");
                     process.run(process.service().sweep()).await;
                 });
             }
@@ -247,14 +248,14 @@ impl World {
     }
 
     /// Runs `work` in a new process. `None` is a crash.
-    pub async fn invoke<T>(&self, work: impl AsyncFnOnce(&Service) -> T) -> Option<T> {
-        let process = Process::new(self, false);
+    pub async fn invoke<T>(&self, function: &'static str, work: impl AsyncFnOnce(&Service) -> T) -> Option<T> {
+        let process = Process::new(self, function);
         process.run(work(&process.service())).await
     }
 
     /// A service that lives on, as a warm function does. It must not be made to crash.
     pub fn service(&self) -> Service {
-        Process::new(self, false).service()
+        Process::new(self, "api").service()
     }
 
     /// The headers with which a source's platform would send `body` now.
@@ -270,7 +271,8 @@ impl World {
         let source = if platform == Platform::Telegram { "tg" } else { "up" };
         let headers = self.credentials(source, body.as_bytes());
         self.state().memory.usage.requests += 1;
-        self.invoke(async |service| service.receive(platform, source, &headers, body.as_bytes()).await).await
+        self.invoke(platform.name(), async |service| service.receive(platform, source, &headers, body.as_bytes()).await)
+            .await
     }
 
     /// Posts each payload, a millisecond apart. All must be acknowledged.

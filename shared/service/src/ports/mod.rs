@@ -21,6 +21,11 @@ use crate::{Hint, Result};
 pub trait Queue: Send + Sync {
     /// Sends each hint to its lane, to arrive after its delay of at most 900 s. An error means that some were lost.
     async fn send(&self, hints: Vec<(Hint, Duration)>) -> Result<()>;
+
+    /// Whether a delay is kept exactly, and not rounded up to whole seconds.
+    fn is_exact(&self) -> bool {
+        false
+    }
 }
 
 /// The time of day.

@@ -26,6 +26,8 @@ use crate::{
 const UNWRITTEN: usize = 16;
 /// While an album only waits for files, one pending file is enough to go on waiting. They are read in strides.
 const FILE_STRIDE: usize = 8;
+/// The longest that a timer's step waits for a deadline that has moved.
+const LINGER: Duration = Duration::from_millis(500);
 /// The most files of one album that a sweep hints.
 const SWEPT_FILES: usize = 1000;
 
@@ -65,6 +67,15 @@ impl Current {
     }
 }
 
+/// Whether a step must look at its album once more.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Again {
+    No,
+    After(Duration),
+    /// It has just begun to listen for files. One that finished between our read and our commit sent no hint.
+    ForFiles,
+}
+
 /// What a look at an album's files found.
 #[derive(Default)]
 struct Files {
@@ -75,50 +86,77 @@ struct Files {
 
 impl Service {
     pub(crate) async fn aggregate(&self, key: AlbumKey, cause: Cause) -> Result<()> {
-        // A file that finished between our read and our commit saw an album that was not listening, and sent no hint.
-        if persistently(|| self.try_aggregate(key, cause)).await? {
-            persistently(|| self.try_aggregate(key, Cause::Change)).await?;
+        let mut again = persistently(|| self.try_aggregate(key, cause, !self.ports.queue.is_exact())).await?;
+        if let Again::After(wait) = again {
+            tokio::time::sleep(wait + Duration::from_millis(1)).await;
+            again = persistently(|| self.try_aggregate(key, cause, false)).await?;
+        }
+        if again == Again::ForFiles {
+            persistently(|| self.try_aggregate(key, Cause::Change, false)).await?;
         }
         Ok(())
     }
 
-    /// Returns whether the album has just begun to listen for files.
-    async fn try_aggregate(&self, key: AlbumKey, cause: Cause) -> Result<bool> {
+    async fn try_aggregate(&self, key: AlbumKey, cause: Cause, may_linger: bool) -> Result<Again> {
         let now = self.now();
         let found = self.store.get::<AlbumRecord>(layout::album(key)).await?;
         let marks = self.store.all::<Mark>(layout::marks_of(key)).await?;
         if matches!(found, Found::Erased) {
-            return self.erase_late_members(key, marks).await.map(|()| false);
+            return self.erase_late_members(key, marks).await.map(|()| Again::No);
         }
-        let Some(mut current) = Current::new(found.live(), marks) else { return Ok(false) };
+        let Some(mut current) = Current::new(found.live(), marks) else { return Ok(Again::No) };
         let name = current.record.album.scope.source.clone();
         let config = self.settings.knowing(&name, |_| true, now).await?;
         let source = config.source_or_remains(&name);
 
         let swept = cause == Cause::Sweep;
+        // A burst of members moves the deadline a little past the timer. Sitting that out is sooner and cheaper than
+        // another timer, which SQS would round up to a second.
+        let remaining = current.record.album.deadline(&source.policy).unwrap_or(now).since(now);
+        if matches!(cause, Cause::Timer(_)) && may_linger && (Duration::from_micros(1)..=LINGER).contains(&remaining) {
+            return Ok(Again::After(remaining));
+        }
         let files = self.read_files(&mut current.record.album, &source.policy, swept, now).await?;
         let revision = current.record.album.advance(&source.policy, now);
         let mut hints = self.plan(key, &mut current.record, &source, cause, now);
+
+        // Until its first revision, a small album leaves its marks where they are. They are due and they hold its place
+        // in line, so it needs no due time or ticket of its own, and no transaction.
+        let album = &current.record.album;
+        let is_small = current.overflow.is_empty() && current.marks.len() + files.finished < UNWRITTEN;
+        let keeps_marks = is_small
+            && album.revision == 0
+            && album.is_collecting()
+            && !swept
+            && !current.marks.is_empty()
+            && current.before().is_none_or(|before| !before.stuck);
+        let held_due = current.stored.as_ref().and_then(|stored| stored.due);
+        if keeps_marks {
+            current.record.in_line &= current.before().is_some_and(|before| before.in_line);
+        }
 
         let (before, after) = (current.before(), &current.record);
         let phase = |record: &AlbumRecord| {
             let album = &record.album;
             (record.timer, record.in_line, record.stuck, album.is_collecting(), album.awaits_files(), album.revision)
         };
+        let is_covered = keeps_marks || held_due.is_some() || !after.album.is_collecting();
         let unchanged = before == Some(after) && current.overflow.is_empty();
-        let can_wait = before.map(phase) == Some(phase(after))
-            && after.album.is_collecting()
-            && current.overflow.is_empty()
-            && current.marks.len() + files.finished < UNWRITTEN;
-        // With nothing to write, the marks are in the album already: a step stopped before it removed them.
-        if !swept && hints.is_empty() && (unchanged || can_wait) {
-            return self.store.remove(if unchanged { current.marks } else { Vec::new() }).await.map(|()| false);
+        let can_wait = is_small && after.album.is_collecting() && before.map(phase) == Some(phase(after));
+        if !swept && hints.is_empty() && is_covered && (unchanged || can_wait) {
+            // If the album has its marks already, a step stopped before it removed them.
+            let done_with = if unchanged && !keeps_marks { current.marks } else { Vec::new() };
+            return self.store.remove(done_with).await.map(|()| Again::No);
         }
 
         let began_listening = listens_for_files(&after.album)
             && after.album.pending_files().next().is_some()
             && before.is_none_or(|before| !listens_for_files(&before.album) || before.stuck);
-        let due = self.album_due(&current, &source.policy, swept.then_some(&files), now);
+        let due = if keeps_marks {
+            held_due
+        } else {
+            album_due(&after.album, held_due, &source.policy, swept.then_some(&files), now)
+        };
         if swept {
             let idle = files.pending.iter().filter(|(.., leased)| !leased).take(SWEPT_FILES);
             hints.extend(idle.map(|(file, at, _)| (Work::File(*file), *at)));
@@ -127,8 +165,8 @@ impl Service {
         self.hint(&name, hints).await;
         self.pass_on_overflow(&name, &current.overflow).await?;
         // Apart from the commit, since there may be more marks than a transaction holds.
-        self.store.remove(current.marks).await?;
-        Ok(began_listening)
+        self.store.remove(if keeps_marks { Vec::new() } else { current.marks }).await?;
+        Ok(if began_listening { Again::ForFiles } else { Again::No })
     }
 
     /// Takes in the outcomes of the album's files, as far as they can matter now.
@@ -172,20 +210,6 @@ impl Service {
         }
         record.timer = deadline;
         Vec::from_iter(deadline.map(|at| (Work::Album(key, Cause::Timer(at)), at)))
-    }
-
-    /// An album stays due while it owes a revision or has a pending file, so its files need no due times of their own.
-    fn album_due(&self, current: &Current, policy: &Policy, swept: Option<&Files>, now: Time) -> Option<Time> {
-        let album = &current.record.album;
-        let Some(files) = swept else {
-            let deadline = if album.pending_files().next().is_some() { Some(now) } else { album.deadline(policy) };
-            let held = current.stored.as_ref().and_then(|stored| stored.due);
-            return deadline.map(|deadline| store::due(held, deadline, now));
-        };
-        // A file that is overdue may only be in a backlog, so the wait before it is hinted again doubles.
-        let pause = now.since(album.changed_at).clamp(Duration::ZERO, LONGEST_PAUSE);
-        let files = files.pending.iter().map(|(_, at, _)| if now < *at { *at } else { now + pause });
-        files.chain(album.deadline(policy)).min().map(|at| at.max(now) + GRACE)
     }
 
     /// Commits the album, with its new revision and its tickets, and returns the hints that follow.
@@ -255,4 +279,16 @@ impl Service {
         self.hint(source, marks.iter().map(|mark| (Work::Album(mark.album(), Cause::Change), AT_ONCE)).collect()).await;
         Ok(())
     }
+}
+
+/// An album stays due while it owes a revision or has a pending file, so its files need no due times of their own.
+fn album_due(album: &Album, held: Option<Time>, policy: &Policy, swept: Option<&Files>, now: Time) -> Option<Time> {
+    let Some(files) = swept else {
+        let deadline = if album.pending_files().next().is_some() { Some(now) } else { album.deadline(policy) };
+        return deadline.map(|deadline| store::due(held, deadline, now));
+    };
+    // A file that is overdue may only be in a backlog, so the wait before it is hinted again doubles.
+    let pause = now.since(album.changed_at).clamp(Duration::ZERO, LONGEST_PAUSE);
+    let files = files.pending.iter().map(|(_, at, _)| if now < *at { *at } else { now + pause });
+    files.chain(album.deadline(policy)).min().map(|at| at.max(now) + GRACE)
 }

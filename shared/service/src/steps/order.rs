@@ -32,6 +32,11 @@ pub(super) fn ticket(key: NotificationKey, notification: &Notification) -> Optio
     })
 }
 
+/// Whether an album that has the mark of a live message is to have a `ready`, and has no ticket for it yet.
+fn is_on_its_way(AlbumRecord { album, stuck, .. }: &AlbumRecord) -> bool {
+    !stuck && (album.place.is_none() || album.owes_ready())
+}
+
 /// Whether a notification may go.
 pub(super) enum Turn {
     Now,
@@ -113,9 +118,7 @@ impl Service {
                 }
                 match self.store.get::<AlbumRecord>(layout::album(album)).await? {
                     Found::Absent => return Ok(true),
-                    Found::Live(record) if record.value.album.place.is_none() && !record.value.stuck => {
-                        return Ok(true);
-                    }
+                    Found::Live(record) if is_on_its_way(&record.value) => return Ok(true),
                     Found::Live(_) | Found::Erased => {}
                 }
             }

@@ -116,7 +116,7 @@ async fn usage_of(world: &World, payloads: Vec<Value>) -> Usage {
 }
 
 fn assert_linear(usual: Usage, tenfold: Usage) {
-    let measures = |usage: Usage| [usage.hints as f64, usage.write_units, usage.dollars(256.0)];
+    let measures = |usage: Usage| [usage.hints as f64, usage.write_units, usage.dollars()];
     for (usual, tenfold) in measures(usual).into_iter().zip(measures(tenfold)) {
         assert!(tenfold <= 15.0 * usual, "{usual} grew to {tenfold}");
     }
