@@ -28,8 +28,6 @@ Parameters:
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
-  # Emulators use this account number, which AWS gives to nobody, and speak plain HTTP.
-  HasTls: !Not [!Equals [!Ref AWS::AccountId, "000000000000"]]
 
 Globals:
   Function:
@@ -101,7 +99,6 @@ Resources:
 
   BucketPolicy:
     Type: AWS::S3::BucketPolicy
-    Condition: HasTls
     Properties:
       Bucket: !Ref Bucket
       PolicyDocument:
@@ -113,6 +110,8 @@ Resources:
             Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
             Condition:
               Bool: {aws:SecureTransport: "false"}
+              # Emulators speak plain HTTP, under this account number, which AWS gives to nobody.
+              StringNotEquals: {aws:PrincipalAccount: "000000000000"}
 
   # Queues of hints. Each visibility timeout is six times its function's timeout.
 

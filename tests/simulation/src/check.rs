@@ -6,10 +6,11 @@ use std::{
 };
 
 use albumhook_core::{State, Time};
+use albumhook_service::Metric;
 use serde_json::Value;
 
 use crate::{
-    Heard, World, content_of,
+    Faults, Heard, World, content_of,
     payloads::{files, ids},
     traffic::{Conversation, Delivery, ORDER_WAIT, Role},
 };
@@ -103,7 +104,9 @@ impl Conversation {
 }
 
 /// An album has one `ready`; its revisions go in order; and a conversation's `ready`s do, within their bound.
-pub async fn order(world: &World, conversations: &[Conversation], skew: Duration) -> Result<(), String> {
+pub async fn order(world: &World, conversations: &[Conversation], faults: &Faults) -> Result<(), String> {
+    // An album that is stuck has left the line, and holds up no other.
+    let (skew, may_have_stuck) = (faults.skew, faults.poison || world.registry.get(Metric::Stuck) > 0);
     let heard = world.state().heard.clone();
     let notifications = world.notifications().await;
     let albums = [world.albums(false).await, world.albums(true).await].concat();
@@ -119,7 +122,7 @@ pub async fn order(world: &World, conversations: &[Conversation], skew: Duration
             let id = earlier["notification_id"].as_str().unwrap();
             ensure!(accepted_before(id, position) || is_dead(id), "{} went before {id}", first.id);
         }
-        if !first.kind().ends_with("ready") {
+        if !first.kind().ends_with("ready") || may_have_stuck {
             continue;
         }
         if first.at + skew * 2 >= Time::parse(first.body["timestamp"].as_str().unwrap()).unwrap() + ORDER_WAIT {

@@ -265,7 +265,7 @@ pub async fn run(seed: u64) -> Result<Reached, String> {
     // The faults stop. All work must now end, or be visibly failed, within a bound.
     world.state().faults = Faults::default();
     check::comes_to_rest(&world, &conversations).await?;
-    check::order(&world, &conversations, faults.skew).await?;
+    check::order(&world, &conversations, &faults).await?;
     // Whatever failed can be tried again, and then nothing at all may be missing.
     recover(&world).await;
     check::comes_to_rest(&world, &conversations).await?;
