@@ -101,12 +101,10 @@ async fn answer(State(stub): State<Shared>, request: Request) -> Response {
     let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
     let Some(target) = head.headers.get("x-amz-target") else {
         stub.lock().unwrap().uploaded += if head.method == "PUT" { body.len() } else { 0 };
-        let megabyte = Ok::<_, std::io::Error>(Bytes::from(vec![7; 1 << 20]));
+        let megabyte = Bytes::from(vec![7; 1 << 20]);
         return match (head.method.as_str(), head.uri.query().is_some_and(|query| query.starts_with("uploads"))) {
-            ("GET", _) => {
-                Body::from_stream(stream::repeat(megabyte.unwrap()).take(FILE_MEBIBYTES).map(Ok::<_, std::io::Error>))
-                    .into_response()
-            }
+            ("GET", _) => Body::from_stream(stream::repeat(megabyte).take(FILE_MEBIBYTES).map(Ok::<_, std::io::Error>))
+                .into_response(),
             ("POST", true) => {
                 "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>".into_response()
             }
