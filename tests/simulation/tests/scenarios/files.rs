@@ -61,8 +61,7 @@ async fn a_stalled_file_holds_its_album_only_for_the_file_wait() {
     world.send([UP.member("A", 0, Some(2)), UP.member("B", 1, Some(2))]).await;
     world.rest().await;
     let heard = world.accepted();
-    // A timer is a delayed hint, which SQS rounds up to a whole second.
-    assert_eq!((seconds(&world), outcomes(heard[0].data())), (vec![31, 53], vec!["stored", "pending"]));
+    assert_eq!((seconds(&world), outcomes(heard[0].data())), (vec![30, 53], vec!["stored", "pending"]));
     assert_eq!(heard[1].data()["changes"], json!([{"kind": "file", "message_id": "B"}]));
 }
 
