@@ -22,6 +22,8 @@ fn an_installed_albumhook_works_outside_the_checkout() {
         let root = tempfile::tempdir().unwrap();
         let mut command = crate::shell(install, root.path());
         command.env("REPOSITORY", repository()).env("CARGO_TARGET_DIR", repository().join("target"));
+        // A package loses the workspace's profile. With the same one, both installs share their dependencies' build.
+        command.env("CARGO_PROFILE_DEV_DEBUG", "false");
         succeeds(command.env("VERSION", env!("CARGO_PKG_VERSION")).output().unwrap());
 
         let (program, mut serve) = (root.path().join("bin/albumhook"), Serve::new(""));
