@@ -55,6 +55,8 @@ pub enum Plan {
     Wait,
     /// Remove the marks. The album has them already, so an earlier step stopped just short of this.
     RemoveMarks,
+    /// Send the timer's hint again, for this time. Members have moved the deadline, which is not worth a write.
+    Postpone(Time),
     /// Write the album.
     Save(Box<Save>),
     /// Write the album and this revision, together.
@@ -91,11 +93,12 @@ pub fn plan(seen: &Seen<'_>, source: &Source, now: Time) -> Plan {
     let timer = set_timer(&mut record, seen.cause, policy, now);
 
     let sweeper_would_find_it = keeps_marks || seen.due.is_some() || !record.album.owes_revision();
-    if seen.cause != Cause::Sweep && timer.is_none() && sweeper_would_find_it {
-        match seen.change_to(&record) {
-            Change::None if !keeps_marks => return Plan::RemoveMarks,
-            Change::None | Change::CanWait => return Plan::Wait,
-            Change::MustBeWritten => {}
+    if seen.cause != Cause::Sweep && sweeper_would_find_it {
+        match (timer, seen.change_to(&record)) {
+            (None, Change::None) if !keeps_marks => return Plan::RemoveMarks,
+            (None, Change::None | Change::CanWait) => return Plan::Wait,
+            (Some(timer), Change::CanWait) if seen.can_postpone_to(timer) => return Plan::Postpone(timer),
+            _ => {}
         }
     }
     let save = Box::new(Save {
@@ -154,9 +157,8 @@ impl Seen<'_> {
 
     fn change_to(&self, record: &AlbumRecord) -> Change {
         let Some(stored) = self.stored else { return Change::MustBeWritten };
-        let same_waits = stored.timer == record.timer && stored.in_line == record.in_line;
         let same_progress = stored.phase() == record.phase() && stored.album.revision == record.album.revision;
-        let is_where_it_was = same_waits && same_progress;
+        let is_where_it_was = same_progress && stored.in_line == record.in_line;
         if stored == record && self.current.overflow.is_empty() {
             Change::None
         } else if is_where_it_was && record.album.owes_revision() && self.has_little_unwritten() {
@@ -164,6 +166,12 @@ impl Seen<'_> {
         } else {
             Change::MustBeWritten
         }
+    }
+
+    /// Whether this is the album's own timer, and would still fire before the album is overdue.
+    fn can_postpone_to(&self, deadline: Time) -> bool {
+        let own = self.stored.and_then(|stored| stored.timer);
+        own.is_some_and(|own| self.cause == Cause::Timer(own) && deadline < own + due::GRACE)
     }
 
     fn begins_listening(&self, record: &AlbumRecord) -> bool {

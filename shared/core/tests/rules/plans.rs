@@ -27,6 +27,7 @@ fn saved(plan: Plan) -> Save {
 fn describe(plan: &Plan) -> String {
     let (what, save) = match plan {
         Plan::Wait | Plan::RemoveMarks => return format!("{plan:?}"),
+        Plan::Postpone(until) => return format!("Postpone to {}", until.since(at(0.0)).as_secs()),
         Plan::Save(save) => ("Save", save),
         Plan::Revise(save, _) => ("Revise", save),
     };
@@ -42,18 +43,19 @@ fn describe(plan: &Plan) -> String {
 fn each_situation_has_its_plan() {
     let members = |count| Vec::from_iter((0..count).map(|index| member(index, None, index.min(1) as f64)));
     let first = saved(plan(None, &members(1), Cause::Change, 0.0));
-    let settled = saved(plan(Some(&first), &members(2), Cause::Timer(at(3.0)), 4.0));
+    let timer = Cause::Timer(at(3.0));
+    let settled = saved(plan(Some(&first), &members(2), timer, 4.0));
     let stuck = Save { record: first.record.clone().given_up(), ..first.clone() };
     let cases = [
         ("the first member", plan(None, &members(1), Cause::Change, 0.0), "Save, timer 3, keeps marks"),
         ("another member", plan(Some(&first), &members(2), Cause::Change, 1.0), "Wait"),
         ("many members", plan(Some(&first), &members(16), Cause::Change, 1.0), "Save, due 19, in line"),
-        (
-            "a timer that is early",
-            plan(Some(&first), &members(2), Cause::Timer(at(3.0)), 3.0),
-            "Save, timer 4, keeps marks",
-        ),
-        ("the deadline", plan(Some(&first), &members(2), Cause::Timer(at(3.0)), 4.0), "Revise"),
+        ("a timer that is early", plan(Some(&first), &members(2), timer, 3.0), "Postpone to 4"),
+        ("a member after that", plan(Some(&first), &members(3), Cause::Change, 3.5), "Save, timer 4, keeps marks"),
+        ("a timer that was replaced", plan(Some(&first), &members(2), Cause::Timer(at(2.0)), 2.0), "Wait"),
+        ("a timer with much to write", plan(Some(&first), &members(16), timer, 3.0), "Save, timer 4, due 19, in line"),
+        ("a long delay", plan(Some(&first), &[member(1, None, 15.0)], timer, 15.0), "Save, timer 18, keeps marks"),
+        ("the deadline", plan(Some(&first), &members(2), timer, 4.0), "Revise"),
         ("a sweep", plan(Some(&first), &members(2), Cause::Sweep, 2.0), "Save, timer 4, due 19, in line"),
         ("a stuck album", plan(Some(&stuck), &members(2), Cause::Change, 1.0), "Save, timer 4, due 19, in line"),
         ("marks that were left", plan(Some(&settled), &members(2), Cause::Change, 5.0), "RemoveMarks"),

@@ -32,3 +32,17 @@ async fn album_cost(world: &World) -> [u64; 3] {
 async fn a_five_photo_album_costs_what_the_docs_say() {
     assert_eq!(album_cost(&World::new("")).await, [65, 52, 36]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_member_that_only_moves_the_deadline_costs_the_album_no_write() {
+    let write_units = async |gap: f64| {
+        let world = World::new("");
+        world.send([Tg(1).photo(1, G)]).await;
+        world.wait(gap).await;
+        world.send([Tg(1).photo(2, G)]).await;
+        world.rest().await;
+        assert_eq!(world.accepted().len(), 1);
+        world.state().memory.usage.write_units
+    };
+    assert_eq!(write_units(2.0).await, write_units(0.1).await);
+}
