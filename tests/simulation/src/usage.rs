@@ -19,12 +19,11 @@ pub struct Usage {
     pub seconds: f64,
     /// The same, by each function's memory.
     pub gigabyte_seconds: f64,
-    /// Lambda's own lines and the metrics. Whoever listens to the service's log adds that, with [`Usage::log`].
+    /// The metrics' lines. Whoever listens to the service's log adds that, with [`Usage::log`]. Under the template's
+    /// `SystemLogLevel`, Lambda logs nothing of its own for an invocation that goes well.
     pub log_bytes: u64,
 }
 
-/// The usual lengths of the lines that Lambda logs for an invocation: START, END and REPORT.
-const LAMBDA_LINES: [usize; 3] = [71, 52, 147];
 /// The usual length of a metric's line.
 pub(crate) const METRIC_LINE: usize = 200;
 /// CloudWatch bills this much more for each line.
@@ -51,7 +50,6 @@ impl Usage {
         self.invocations += 1;
         self.seconds += seconds;
         self.gigabyte_seconds += seconds * MEGABYTES[function] / 1024.0;
-        LAMBDA_LINES.into_iter().for_each(|length| self.log(length));
     }
 
     /// One line in a log.
