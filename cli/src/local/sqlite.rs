@@ -26,6 +26,8 @@ use super::{
 /// The layout of the database, kept in its `user_version`.
 const FORMAT: u32 = 1;
 
+/// `due` is by time first, so that a commit's entries share a page whatever their shards. A database that has it by
+/// shard first answers the same queries.
 const SCHEMA: &str = "
     CREATE TABLE items (
         p TEXT NOT NULL, s TEXT NOT NULL, version INTEGER NOT NULL, sweeps INTEGER NOT NULL,
@@ -33,7 +35,7 @@ const SCHEMA: &str = "
         p0 TEXT, s0 TEXT, p1 TEXT, s1 TEXT, p2 TEXT, s2 TEXT,
         PRIMARY KEY (p, s)
     ) WITHOUT ROWID;
-    CREATE INDEX due ON items (p0, s0) WHERE p0 IS NOT NULL;
+    CREATE INDEX due ON items (s0, p0) WHERE p0 IS NOT NULL;
     CREATE INDEX list ON items (p1, s1) WHERE p1 IS NOT NULL;
     CREATE INDEX sublist ON items (p2, s2) WHERE p2 IS NOT NULL;
 ";
@@ -186,6 +188,10 @@ impl Table for SqliteTable {
         let stopped = || Error::Unavailable("the database", "its writer has stopped".into());
         locked(&self.threads).as_ref().ok_or_else(stopped)?.jobs.send(Job { writes, reply }).map_err(|_| stopped())?;
         answer.await.map_err(|_| stopped())?
+    }
+
+    fn bills_by_size(&self) -> bool {
+        false
     }
 
     fn health(&self) -> Result<()> {

@@ -6,16 +6,22 @@ use std::{
     time::Duration,
 };
 
-use albumhook_core::{AlbumKey, ConversationKey};
+use albumhook_core::{AlbumKey, ConversationKey, album::Cause};
 use albumhook_service::{Error, Hint, Lane, Meter, Metric, Registry, Result, Service, Work, ports::Queue};
 use async_trait::async_trait;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::{sleep, timeout},
+};
 use tokio_util::task::TaskTracker;
 
 /// The most hints that are kept. Work past this is left to the sweeper, so a backlog costs disk and not memory.
 const MOST_HINTS: usize = 100_000;
 /// The waits between the five tries at a hint whose step fails.
 const RETRIES: [u64; 4] = [1, 2, 5, 10];
+/// The least time between two of a source's looks at a changed album, and the longest that one waits for that.
+const PACE: Duration = Duration::from_millis(1);
+const LONGEST_PACING: Duration = Duration::from_secs(1);
 
 /// A bound on the steps that run at once. A step takes a permit under each that applies to it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -24,19 +30,25 @@ enum Limit {
     Album(AlbumKey),
     /// Nor would two on the spool do more than one.
     Spool,
+    /// See [`Timers::pace`].
+    Pace(String),
     /// One slow conversation cannot take all of its source's permits. Each of a decision's destinations, by its
     /// ordinal, has its own.
     Conversation(Lane, ConversationKey, u8),
     /// One slow source takes none of another's.
     Source(Lane, String),
+    /// The same for albums, which are small beside the aggregator's other work.
+    Albums(String),
 }
 
 impl Limit {
     fn permits(&self) -> usize {
         match self {
-            Self::Album(_) | Self::Spool => 1,
+            Self::Album(_) | Self::Spool | Self::Pace(_) => 1,
             Self::Conversation(..) => 16,
-            // These mostly wait for the disk, and more of them would take the processor from the routes.
+            // As many as the routes store calls at once, or a flood would be acknowledged faster than it is decided.
+            Self::Albums(_) => 128,
+            // Each may hold a large body.
             Self::Source(Lane::Aggregator, _) => 32,
             Self::Source(Lane::Downloader, _) => 256,
             // Enough for five destinations at the highest `max_in_flight`. Their rooms set the real limits.
@@ -103,11 +115,24 @@ impl Timers {
         semaphore.acquire_owned().await.ok()
     }
 
+    /// Most members change nothing that their album's timer would not see. So when they come by the hundred a second,
+    /// their hints queue here, and those of one album become one.
+    async fn pace(&self, Hint { source, work }: &Hint) {
+        if matches!(work, Work::Album(album, Cause::Change) if !album.lone) {
+            let take_turn = async {
+                let _turn = self.permit(Limit::Pace(source.clone())).await;
+                sleep(PACE).await;
+            };
+            let _ = timeout(LONGEST_PACING, take_turn).await;
+        }
+    }
+
     /// Runs a hint's step, and says whether that is the end of the hint.
     async fn step(&self, hint: &Hint) -> bool {
         if !self.state().waiting.insert(hint.work) {
             return true;
         }
+        self.pace(hint).await;
         let lane = hint.work.lane();
         let _alone = match hint.work {
             Work::Album(album, _) => self.permit(Limit::Album(album)).await,
@@ -116,7 +141,10 @@ impl Timers {
         };
         let ordinal = if let Work::Notification(key) = hint.work { key.ordinal() } else { 0 };
         let _conversation = self.permit(Limit::Conversation(lane, hint.work.conversation(), ordinal)).await;
-        let _source = self.permit(Limit::Source(lane, hint.source.clone())).await;
+        let _source = match hint.work {
+            Work::Album(..) => self.permit(Limit::Albums(hint.source.clone())).await,
+            _ => self.permit(Limit::Source(lane, hint.source.clone())).await,
+        };
         self.state().waiting.remove(&hint.work);
         let Some(service) = self.service.get().and_then(Weak::upgrade).filter(|_| !self.running.is_closed()) else {
             return true;
@@ -129,7 +157,7 @@ impl Timers {
         for wait in [delay].into_iter().chain(RETRIES.map(Duration::from_secs)) {
             if !wait.is_zero() {
                 // A timer may fire a moment early by the clock of the day, and would then have to be set again.
-                tokio::time::sleep(wait + Duration::from_millis(1)).await;
+                sleep(wait + Duration::from_millis(1)).await;
             }
             if self.step(&hint).await {
                 return;

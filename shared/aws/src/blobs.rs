@@ -41,9 +41,9 @@ impl Bucket {
     /// Built when it is first needed, which for a route is almost never.
     fn client(&self) -> &Client {
         self.client.get_or_init(|| {
-            let timeouts = TimeoutConfig::builder().connect_timeout(Duration::from_secs(2));
+            let timeouts = TimeoutConfig::builder().operation_attempt_timeout(Duration::from_secs(30));
             let config = aws_sdk_s3::config::Builder::from(&self.config)
-                .timeout_config(timeouts.operation_attempt_timeout(Duration::from_secs(30)).build())
+                .timeout_config(timeouts.build())
                 // The signature already covers the SHA-256 of each body.
                 .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
                 .force_path_style(self.config.endpoint_url().is_some());

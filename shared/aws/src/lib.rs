@@ -1,6 +1,7 @@
 //! albumhook's ports on DynamoDB, SQS and S3, its configuration in Parameter Store, and the Lambda handlers.
 
 mod blobs;
+mod connector;
 mod environment;
 pub mod lambda;
 mod meter;
@@ -13,14 +14,8 @@ mod stack;
 mod table;
 
 pub use self::{
-    blobs::Bucket,
-    environment::service,
-    meter::EmbeddedMetrics,
-    parameters::Parameters,
-    queue::Queues,
-    sdk::{http_client, sdk_config},
-    stack::Stack,
-    table::DynamoTable,
+    blobs::Bucket, connector::http_client, environment::service, meter::EmbeddedMetrics, parameters::Parameters,
+    queue::Queues, sdk::sdk_config, stack::Stack, table::DynamoTable,
 };
 #[doc(hidden)]
 pub use self::{environment::notifier_service, publisher::AwsPublisher};

@@ -5,18 +5,14 @@ use std::time::Duration;
 use albumhook_service::Error;
 use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 use aws_sdk_dynamodb::{
-    config::{BehaviorVersion, IdentityCache, Region, SharedHttpClient, StalledStreamProtectionConfig},
+    config::{BehaviorVersion, IdentityCache, Region, StalledStreamProtectionConfig},
     error::{ProvideErrorMetadata, SdkError},
 };
 use aws_smithy_async::{rt::sleep::TokioSleep, time::SystemTimeSource};
-use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
 use aws_smithy_types::{retry::RetryConfig, timeout::TimeoutConfig};
 use aws_types::SdkConfig;
 
-/// rustls on ring, the same TLS stack as reqwest has here. It needs no warming up, unlike aws-lc.
-pub fn http_client() -> SharedHttpClient {
-    aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::Ring)).build_https()
-}
+use crate::http_client;
 
 /// The clients' configuration, from the variables that Lambda sets, which `env` gives.
 ///
@@ -25,9 +21,7 @@ pub fn sdk_config(env: &dyn Fn(&str) -> Option<String>) -> Result<SdkConfig, Str
     let required = |name| env(name).ok_or_else(|| format!("the environment variable {name} is not set"));
     let (id, key) = (required("AWS_ACCESS_KEY_ID")?, required("AWS_SECRET_ACCESS_KEY")?);
     // The SDK's own read timeout is far longer than any of our functions lives.
-    let timeouts = TimeoutConfig::builder()
-        .connect_timeout(Duration::from_secs(2))
-        .operation_attempt_timeout(Duration::from_secs(5));
+    let timeouts = TimeoutConfig::builder().operation_attempt_timeout(Duration::from_secs(5));
     let mut config = SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())
         .region(Region::new(required("AWS_REGION")?))

@@ -19,14 +19,17 @@ const FLOOD: i64 = 512;
 const RUN_UP: Duration = Duration::from_secs(3);
 
 pub async fn measure(report: &mut Report, run: Run) {
-    let (rounds, length) = if run == Run::Quick { (1, Duration::from_secs(3)) } else { (3, Duration::from_secs(10)) };
+    // At full load `serve` takes in and delivers by turns, in waves of twice `QUIET`. So a count lasts for whole waves.
+    let (rounds, waves) = if run == Run::Quick { (1, 2) } else { (3, 5) };
+    let length = QUIET * 2 * waves;
+    let steady = if run == Run::Quick { length / 2 } else { length };
     let [mut usual, mut flood, mut aiogram, mut items, mut turns]: [Vec<f64>; 5] = Default::default();
     for _ in 0..rounds {
         usual.push(delivered_a_second(USUAL, length).await);
         flood.push(delivered_a_second(FLOOD, length).await);
-        aiogram.push(handled_a_second(length).await);
-        items.push(added_p99_milliseconds(Telling::Items, length).await);
-        turns.push(added_p99_milliseconds(Telling::Turns, length).await);
+        aiogram.push(handled_a_second(steady).await);
+        items.push(added_p99_milliseconds(Telling::Items, steady).await);
+        turns.push(added_p99_milliseconds(Telling::Turns, steady).await);
     }
     let usual = report.samples("serve: messages delivered a second, 32 connections", usual);
     let flood = report.samples("serve: messages delivered a second, 512 connections", flood);

@@ -27,7 +27,7 @@ use tokio_rustls::{
     TlsAcceptor,
     rustls::{
         ServerConfig,
-        crypto::ring,
+        crypto::{CryptoProvider, ring},
         pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     },
     server::TlsStream,
@@ -88,8 +88,10 @@ pub async fn start(folder: &Path, stub: &Shared) -> [String; 3] {
     assert!(Command::new("sh").args(["-ec", script]).current_dir(folder).output().unwrap().status.success());
     let certificate = CertificateDer::from_pem_file(folder.join("cert.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(folder.join("key.pem")).unwrap();
+    // Every program begins with X25519. Left to itself, rustls would make each begin again with P-384.
     #[allow(deprecated, reason = "it is the provider that the functions use")]
-    let config = ServerConfig::builder_with_provider(ring::default_provider().into())
+    let provider = CryptoProvider { kx_groups: vec![ring::kx_group::X25519], ..ring::default_provider() };
+    let config = ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()

@@ -1,11 +1,15 @@
 //! Proxies, private certificates, and errors that name their cause.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    process::Command,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use albumhook_tests::*;
+use axum::{Router, http::StatusCode};
 use tokio::{
     io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     net::{TcpListener, TcpStream},
@@ -167,4 +171,28 @@ fn a_payloads_url_never_uses_a_proxy() {
     serve.send([serve.up("c").image("A", Value::Null)]);
     until("the file", || serve.list("/v1/messages?").pop().filter(|message| outcomes(message) == ["stored"]));
     assert!(!proxy.was_used());
+}
+
+#[test]
+fn aws_is_reached_only_under_a_trusted_certificate_and_is_tried_again() {
+    let not_found = async || (StatusCode::BAD_REQUEST, r#"{"__type":"ParameterNotFound"}"#);
+    let aws = mock(Router::new().fallback(not_found));
+    for (roots, outcome, connections) in
+        [(CERTIFICATE, "there is no albumhook stack", 1), ("/dev/null", "could not be reached", 2)]
+    {
+        let relay = Relay::tls(&aws);
+        let variables = [
+            ("AWS_ENDPOINT_URL", &*format!("https://{}", relay.address)),
+            ("AWS_REGION", "us-east-1"),
+            ("AWS_ACCESS_KEY_ID", "dummy"),
+            ("AWS_SECRET_ACCESS_KEY", "dummy"),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+            ("AWS_MAX_ATTEMPTS", "2"),
+            ("SSL_CERT_FILE", roots),
+        ];
+        let (serve, mut command) = (Serve::new(""), Command::new(binary()));
+        command.args(["status", "--stack", "shop"]).env_clear().envs(variables).current_dir(serve.path(""));
+        fails(command.output().unwrap(), &[outcome]);
+        assert_eq!(relay.connections.load(Ordering::SeqCst), connections, "{outcome}");
+    }
 }

@@ -192,3 +192,19 @@ fn fifty_kills_under_load_lose_no_acknowledged_message() {
     assert!(readies.values().all(|ids| ids.len() == 1));
     println!("{} messages in {} albums and lone messages", acknowledged.len(), readies.len());
 }
+
+#[test]
+fn albums_whose_hints_are_paced_still_settle_when_they_are_full() {
+    let mut serve = Serve::new("download_files = false");
+    serve.edit_config(|config| config.replace("quiet_seconds = 2", "quiet_seconds = 60"));
+    serve.start();
+    thread::scope(|scope| {
+        for (chat, serve) in (1..=40).map(|chat| (chat, &serve)) {
+            scope.spawn(move || serve.send((1..=10).map(|id| Tg(chat).photo(id, G))));
+        }
+    });
+    for chat in 1..=40 {
+        let album = serve.outside.heard(chat, 1).remove(0)["data"].take();
+        assert_eq!((ids(&album).len(), &album["settled_by"]), (10, &json!("platform_limit")));
+    }
+}

@@ -177,6 +177,11 @@ pub trait Table: Send + Sync {
     /// Removes any number of distinct items, one by one and on no condition.
     async fn remove(&self, keys: &[Key]) -> Result<()>;
 
+    /// Whether a write is billed by its size, so that a body is better compressed well than quickly.
+    fn bills_by_size(&self) -> bool {
+        true
+    }
+
     /// An error if it is known, with no call, that the table cannot be used.
     fn health(&self) -> Result<()> {
         Ok(())

@@ -3,9 +3,12 @@
 use std::{cell::RefCell, io::Read};
 
 use bytes::Bytes;
-use flate2::{Compress, Compression, FlushCompress, Status, read::DeflateDecoder};
+use flate2::{Compress, Compression, FlushCompress, Status, bufread::DeflateDecoder};
 
-use crate::{Error, Result, ports::Key};
+use crate::{
+    Error, Result,
+    ports::{Key, Table},
+};
 
 /// Raise this, with a migration, when an older release would misread what a newer one writes.
 const FORMAT: u8 = 1;
@@ -25,20 +28,22 @@ pub enum Body {
     Erased,
 }
 
-pub fn json(json: &[u8]) -> Bytes {
-    let deflated = (json.len() > COMPRESS_ABOVE).then(|| deflate(json)).flatten();
+pub fn json(json: &[u8], table: &dyn Table) -> Bytes {
+    let deflated = (json.len() > COMPRESS_ABOVE).then(|| deflate(json, table)).flatten();
     deflated.unwrap_or_else(|| [&[FORMAT, JSON], json].concat()).into()
 }
 
 /// `None` if it would not get smaller.
-fn deflate(json: &[u8]) -> Option<Vec<u8>> {
+fn deflate(json: &[u8], table: &dyn Table) -> Option<Vec<u8>> {
     thread_local! {
         // Setting one up costs more than compressing a message does.
-        static DEFLATER: RefCell<Compress> = RefCell::new(Compress::new(Compression::new(4), false));
+        static THOROUGH: RefCell<Compress> = RefCell::new(Compress::new(Compression::new(4), false));
+        static QUICK: RefCell<Compress> = RefCell::new(Compress::new(Compression::fast(), false));
     }
     let mut body = Vec::with_capacity(json.len());
     body.extend([FORMAT, DEFLATED]);
-    let status = DEFLATER.with_borrow_mut(|deflater| {
+    let deflater = if table.bills_by_size() { &THOROUGH } else { &QUICK };
+    let status = deflater.with_borrow_mut(|deflater| {
         deflater.reset();
         deflater.compress_vec(json, &mut body, FlushCompress::Finish)
     });

@@ -49,6 +49,10 @@ impl Table for Impatient {
         soon(self.0.remove(keys)).await
     }
 
+    fn bills_by_size(&self) -> bool {
+        self.0.bills_by_size()
+    }
+
     fn health(&self) -> Result<()> {
         self.0.health()
     }

@@ -271,7 +271,7 @@ impl Store {
     /// Prepares a write. A body too large for an item goes to the bucket now, before the commit that points to it.
     pub async fn put<T: Storable>(&self, key: Key, value: &T, expect: Expect, due: Option<Time>) -> Result<Write> {
         let json = serde_json::to_vec(value).map_err(|_| Error::Corrupt(layout::folder(&key)))?;
-        let mut body = codec::json(&json);
+        let mut body = codec::json(&json, &*self.table);
         if body.len() > SPILL_ABOVE {
             // A write that is bound to be refused, by a tombstone above all, must leave nothing in the bucket.
             // It becomes one whose condition cannot hold, so that the caller still gets its refusal from the table.

@@ -18,7 +18,7 @@ impl Store {
     pub async fn spool(&self, call: &Parsed) -> Result<()> {
         let json = serde_json::to_vec(call).map_err(|_| Error::Corrupt(layout::SPOOL.into()))?;
         let label = Label { received_at: call.received_at, digest: Digest::of([&json]), bytes: json.len() };
-        self.put_object(&layout::folder(&layout::spooled(label)), codec::json(&json)).await
+        self.put_object(&layout::folder(&layout::spooled(label)), codec::json(&json, &*self.table)).await
     }
 
     /// The oldest calls, or those that follow `after`.
