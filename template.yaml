@@ -91,7 +91,8 @@ Globals:
     Runtime: provided.al2023
     Handler: bootstrap
     Architectures: [!Ref Architecture]
-    # Lambda's own lines for an invocation that went well would be half of the bill for logs. ALBUMHOOK_LOG sets ours.
+    # Lambda's own lines for an invocation that went well would be half of the bill for logs. To log less of ours, add
+    # ALBUMHOOK_LOG to the variables below. An ApplicationLogLevel above INFO would drop the alarms' metrics.
     LoggingConfig: {LogFormat: JSON, SystemLogLevel: WARN, ApplicationLogLevel: TRACE}
     Environment:
       # Names only. Secrets are in Parameter Store, where `albumhook config push` puts them.
