@@ -32,9 +32,9 @@ const PROGRAMS: [(&str, Platform); 6] = [
     ("route.py", Platform::Telegram),
     ("route.mjs", Platform::Telegram),
 ];
-/// Requests before the measured ones, so that Node's compiler has warmed up; and the measured ones.
+/// Requests before the measured ones, so that Node's compiler has warmed up; and those of one measurement.
 const WARM_UP: usize = 150;
-const WARM: usize = 100;
+const WARM: usize = 40;
 
 /// One measure of each program.
 struct Medians {
@@ -79,7 +79,7 @@ pub async fn measure(report: &mut Report, run: Run) {
     stub.lock().unwrap().parameters.insert("/peer/secret".into(), "a-secret-token".into());
     let urls = stubs::start(folder.path(), &stub).await;
     let bench = Bench { config, stub, environment: environment(folder.path(), urls.clone()) };
-    let (cold_rounds, warm_rounds) = if run == Run::Quick { (3, 1) } else { (15, 5) };
+    let (cold_rounds, warm_rounds) = if run == Run::Quick { (3, 5) } else { (15, 25) };
 
     // This round fills the page cache and Python's bytecode cache, and is not counted.
     bench.cold_starts(1).await;
@@ -121,26 +121,31 @@ impl Bench {
         samples
     }
 
-    /// Each program's milliseconds of CPU for a request, and its peak memory.
+    /// Each program's milliseconds of CPU for a request, and its peak memory. They take short turns, so that a change in
+    /// the machine's speed falls on all alike.
     async fn warm_requests(&self, rounds: usize) -> [[Vec<f64>; 6]; 2] {
-        let [mut cpu, mut peak]: [[Vec<f64>; 6]; 2] = Default::default();
-        let calls = || self.stub.lock().map(|stub| (stub.transactions.len(), stub.sends.len())).unwrap();
-        for (who, (name, platform)) in PROGRAMS.into_iter().enumerate().cycle().take(rounds * PROGRAMS.len()) {
-            let mut events = (0..).map(|id| http_event(&self.config, &photo(platform, id)));
+        let (mut cpu, mut running): ([Vec<f64>; 6], _) = (Default::default(), Vec::new());
+        for (name, platform) in PROGRAMS {
+            let mut events = (0..).map(move |id| http_event(&self.config, &photo(platform, id)));
             let mut function = self.start(name).await;
             for event in events.by_ref().take(WARM_UP) {
                 function.deliver(event).await;
             }
-            self.stub.lock().unwrap().forget();
-            let before = function.process.cpu_milliseconds();
-            for event in events.take(WARM) {
-                function.deliver(event).await;
-            }
-            assert_eq!(calls(), (WARM, 2 * WARM), "{name} does other work than its peers");
-            cpu[who].push((function.process.cpu_milliseconds() - before) / WARM as f64);
-            peak[who].push(function.process.peak_megabytes());
+            running.push((name, function, events));
         }
-        [cpu, peak]
+        let calls = || self.stub.lock().map(|stub| (stub.transactions.len(), stub.sends.len())).unwrap();
+        for _ in 0..rounds {
+            for ((name, function, events), cpu) in running.iter_mut().zip(&mut cpu) {
+                self.stub.lock().unwrap().forget();
+                let before = function.process.cpu_milliseconds();
+                for event in events.take(WARM) {
+                    function.deliver(event).await;
+                }
+                assert_eq!(calls(), (WARM, 2 * WARM), "{name} does other work than its peers");
+                cpu.push((function.process.cpu_milliseconds() - before) / WARM as f64);
+            }
+        }
+        [cpu, std::array::from_fn(|who| vec![running[who].1.process.peak_megabytes()])]
     }
 
     /// The longest chain of calls before a warm reply, in which each began after the one before had ended.

@@ -25,9 +25,9 @@ pub async fn measure(report: &mut Report, run: Run) {
     let steady = if run == Run::Quick { length / 2 } else { length };
     let [mut usual, mut flood, mut aiogram, mut items, mut turns]: [Vec<f64>; 5] = Default::default();
     for _ in 0..rounds {
-        usual.push(delivered_a_second(USUAL, length).await);
         flood.push(delivered_a_second(FLOOD, length).await);
-        aiogram.push(handled_a_second(steady).await);
+        usual.push(delivered_a_second(USUAL, length).await);
+        aiogram.push(handled_a_second(length).await);
         items.push(added_p99_milliseconds(Telling::Items, steady).await);
         turns.push(added_p99_milliseconds(Telling::Turns, steady).await);
     }
