@@ -32,9 +32,10 @@ const PROGRAMS: [(&str, Platform); 6] = [
     ("route.py", Platform::Telegram),
     ("route.mjs", Platform::Telegram),
 ];
-/// Requests before the measured ones, so that Node's compiler has warmed up; and those of one measurement.
+/// Requests before the measured ones, so that Node's compiler has warmed up; and the measured ones, in five turns.
 const WARM_UP: usize = 150;
-const WARM: usize = 40;
+const TURN: usize = 20;
+const TURNS: usize = 5;
 
 /// One measure of each program.
 struct Medians {
@@ -79,7 +80,7 @@ pub async fn measure(report: &mut Report, run: Run) {
     stub.lock().unwrap().parameters.insert("/peer/secret".into(), "a-secret-token".into());
     let urls = stubs::start(folder.path(), &stub).await;
     let bench = Bench { config, stub, environment: environment(folder.path(), urls.clone()) };
-    let (cold_rounds, warm_rounds) = if run == Run::Quick { (3, 5) } else { (15, 25) };
+    let (cold_rounds, warm_rounds) = if run == Run::Quick { (3, 1) } else { (15, 5) };
 
     // This round fills the page cache and Python's bytecode cache, and is not counted.
     bench.cold_starts(1).await;
@@ -87,7 +88,10 @@ pub async fn measure(report: &mut Report, run: Run) {
     report.figure("cold_vs_python", cold.python / cold.our_worst);
     report.figure("cold_vs_node", cold.node / cold.our_worst);
 
-    let [cpu, peak] = bench.warm_requests(warm_rounds).await;
+    let [mut cpu, mut peak]: [[Vec<f64>; 6]; 2] = Default::default();
+    for _ in 0..warm_rounds {
+        bench.warm_requests(&mut cpu, &mut peak).await;
+    }
     let cpu = medians(report, "CPU a warm request, ms", cpu);
     report.figure("warm_cpu_vs_best", cpu.python.min(cpu.node) / cpu.our_worst);
     let peak = medians(report, "peak memory, MB", peak);
@@ -121,10 +125,10 @@ impl Bench {
         samples
     }
 
-    /// Each program's milliseconds of CPU for a request, and its peak memory. They take short turns, so that a change in
-    /// the machine's speed falls on all alike.
-    async fn warm_requests(&self, rounds: usize) -> [[Vec<f64>; 6]; 2] {
-        let (mut cpu, mut running): ([Vec<f64>; 6], _) = (Default::default(), Vec::new());
+    /// Adds samples of each program's milliseconds of CPU for a request, and of its peak memory. They take short turns,
+    /// so that a change in the machine's speed falls on all alike.
+    async fn warm_requests(&self, cpu: &mut [Vec<f64>; 6], peak: &mut [Vec<f64>; 6]) {
+        let mut running = Vec::new();
         for (name, platform) in PROGRAMS {
             let mut events = (0..).map(move |id| http_event(&self.config, &photo(platform, id)));
             let mut function = self.start(name).await;
@@ -134,18 +138,20 @@ impl Bench {
             running.push((name, function, events));
         }
         let calls = || self.stub.lock().map(|stub| (stub.transactions.len(), stub.sends.len())).unwrap();
-        for _ in 0..rounds {
-            for ((name, function, events), cpu) in running.iter_mut().zip(&mut cpu) {
+        for _ in 0..TURNS {
+            for ((name, function, events), cpu) in running.iter_mut().zip(&mut *cpu) {
                 self.stub.lock().unwrap().forget();
                 let before = function.process.cpu_milliseconds();
-                for event in events.take(WARM) {
+                for event in events.take(TURN) {
                     function.deliver(event).await;
                 }
-                assert_eq!(calls(), (WARM, 2 * WARM), "{name} does other work than its peers");
-                cpu.push((function.process.cpu_milliseconds() - before) / WARM as f64);
+                assert_eq!(calls(), (TURN, 2 * TURN), "{name} does other work than its peers");
+                cpu.push((function.process.cpu_milliseconds() - before) / TURN as f64);
             }
         }
-        [cpu, std::array::from_fn(|who| vec![running[who].1.process.peak_megabytes()])]
+        for ((_, function, _), peak) in running.iter().zip(peak) {
+            peak.push(function.process.peak_megabytes());
+        }
     }
 
     /// The longest chain of calls before a warm reply, in which each began after the one before had ended.

@@ -22,7 +22,7 @@ pub async fn measure(report: &mut Report, run: Run) {
     // At full load `serve` takes in and delivers by turns, in waves of twice `QUIET`. So a count lasts for whole waves.
     let (rounds, waves) = if run == Run::Quick { (1, 2) } else { (3, 5) };
     let length = QUIET * 2 * waves;
-    let steady = if run == Run::Quick { length / 2 } else { length };
+    let steady = if run == Run::Quick { Duration::from_secs(3) } else { length };
     let [mut usual, mut flood, mut aiogram, mut items, mut turns]: [Vec<f64>; 5] = Default::default();
     for _ in 0..rounds {
         flood.push(delivered_a_second(FLOOD, length).await);
