@@ -47,7 +47,7 @@ impl Limit {
             Self::Album(_) | Self::Spool | Self::Pace(_) => 1,
             Self::Conversation(..) => 16,
             // As many as the routes store calls at once, or a flood would be acknowledged faster than it is decided.
-            Self::Albums(_) => 128,
+            Self::Albums(_) => 256,
             // Each may hold a large body.
             Self::Source(Lane::Aggregator, _) => 32,
             Self::Source(Lane::Downloader, _) => 256,

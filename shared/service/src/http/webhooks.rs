@@ -19,7 +19,7 @@ use crate::Service;
 
 /// How many calls are stored at once. Any more would take the processor and the disk from the steps that deliver
 /// them, so that a flood would be acknowledged and reach no app.
-const CALLS_AT_ONCE: usize = 128;
+const CALLS_AT_ONCE: usize = 256;
 /// A call that has waited this long for its place goes without one. LINE wants its answer in two seconds.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
