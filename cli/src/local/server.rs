@@ -17,7 +17,7 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// Connections that are served at once. As many more are told to come back; any beyond those are closed.
-const CONNECTIONS: usize = 1024;
+pub(super) const CONNECTIONS: usize = 1024;
 /// How long a client has to send a request's headers, which is also how long a connection may idle.
 const HEADER_DEADLINE: Duration = Duration::from_secs(15);
 const HEADER_BYTES: usize = 64 << 10;

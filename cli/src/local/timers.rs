@@ -15,6 +15,8 @@ use tokio::{
 };
 use tokio_util::task::TaskTracker;
 
+use super::server::CONNECTIONS;
+
 /// The most hints that are kept. Work past this is left to the sweeper, so a backlog costs disk and not memory.
 const MOST_HINTS: usize = 100_000;
 /// The waits between the five tries at a hint whose step fails.
@@ -46,8 +48,8 @@ impl Limit {
         match self {
             Self::Album(_) | Self::Spool | Self::Pace(_) => 1,
             Self::Conversation(..) => 16,
-            // As many as the routes store calls at once, or a flood would be acknowledged faster than it is decided.
-            Self::Albums(_) => 256,
+            // As many as there can be calls at once, or a flood would be acknowledged faster than it is decided.
+            Self::Albums(_) => CONNECTIONS,
             // Each may hold a large body.
             Self::Source(Lane::Aggregator, _) => 32,
             Self::Source(Lane::Downloader, _) => 256,

@@ -1,6 +1,6 @@
 //! The routes that the platforms call, and their part of the OpenAPI document. Both follow from [`Platform::ALL`].
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use albumhook_core::{Platform, limits};
 use axum::{
@@ -12,24 +12,14 @@ use axum::{
     routing::post,
 };
 use serde_json::{Value, json};
-use tokio::{sync::Semaphore, time::timeout};
 
 use super::input::{Shared, is_costly, read_body};
 use crate::Service;
 
-/// How many calls are stored at once. Any more would take the processor and the disk from the steps that deliver
-/// them, so that a flood would be acknowledged and reach no app.
-const CALLS_AT_ONCE: usize = 256;
-/// A call that has waited this long for its place goes without one. LINE wants its answer in two seconds.
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
-
 /// `POST /{platform}/{source}`, for each platform. Any other POST under its prefix names an unknown source.
 pub fn webhook_router(service: Arc<Service>) -> Router {
-    let places = Arc::new(Semaphore::new(CALLS_AT_ONCE));
     let route = |router: Router<_>, platform: Platform| {
-        let places = places.clone();
-        let handler =
-            move |State(service): Shared, request| async move { receive(&service, &places, platform, request).await };
+        let handler = move |State(service): Shared, request| async move { receive(&service, platform, request).await };
         let paths = ["", "/", "/{*rest}"].map(|rest| format!("/{}{rest}", platform.name()));
         let handshake = move |State(service): Shared, uri: Uri| async move {
             service.handshake::<Body>(platform, platform.source_in(uri.path()), uri.query().unwrap_or_default()).await
@@ -44,7 +34,7 @@ pub fn path(platform: Platform) -> String {
     format!("/{}/{{source}}", platform.name())
 }
 
-async fn receive(service: &Service, places: &Semaphore, platform: Platform, request: Request) -> Response {
+async fn receive(service: &Service, platform: Platform, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let source = platform.source_in(head.uri.path());
     if is_costly(&body, limits::BODY_BYTES)
@@ -53,10 +43,7 @@ async fn receive(service: &Service, places: &Semaphore, platform: Platform, requ
         return refusal.response();
     }
     match read_body(body, limits::BODY_BYTES).await {
-        Ok(body) => {
-            let _place = timeout(LONGEST_WAIT, places.acquire()).await;
-            service.receive(platform, source, &head.headers, &body).await.response()
-        }
+        Ok(body) => service.receive(platform, source, &head.headers, &body).await.response(),
         Err(StatusCode::PAYLOAD_TOO_LARGE) => service.refuse_large_body().response(),
         Err(status) => status.into_response(),
     }
