@@ -27,6 +27,9 @@ const READER_WAIT: Duration = Duration::from_millis(25);
 const WRITER_WAIT: Duration = Duration::from_secs(5);
 /// The most commits that share a transaction.
 const GROUP: usize = 512;
+/// How many transactions the log holds before it is folded into the file and used again. A long log suits a flood,
+/// whose transactions are large, but emptying it holds up commits for a millisecond a megabyte.
+const FOLD_AFTER: u64 = 256;
 
 pub struct Job {
     pub writes: Vec<Write>,
@@ -44,9 +47,12 @@ impl Writer {
     pub fn run(mut self, jobs: &mpsc::Receiver<Job>) {
         // A log that an earlier process left is emptied too.
         let mut empty_log_at = Some(Instant::now());
-        loop {
+        for round in 1.. {
             if empty_log_at.is_some_and(|at| at <= Instant::now()) {
                 empty_log_at = self.empty_log().is_err().then(|| Instant::now() + LOG_LIFETIME);
+            }
+            if round % FOLD_AFTER == 0 {
+                self.fold_log();
             }
             let wait = empty_log_at.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
             match jobs.recv_timeout(wait) {
@@ -60,6 +66,13 @@ impl Writer {
         let is_sound = self.condition.check().is_ok();
         let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !is_sound);
         self.condition.set_closed();
+    }
+
+    /// It waits for no reader, and leaves what it cannot do to [`Self::empty_log`].
+    fn fold_log(&self) {
+        if self.condition.check().is_ok() {
+            let _ = self.connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));
+        }
     }
 
     /// This fails while someone, such as a backup, is reading.
